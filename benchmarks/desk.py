@@ -17,6 +17,7 @@ from playwright.sync_api import Browser
 from sqlalchemy import insert
 
 from db.tables import SHIPPED_MODEL, Candidate, Dip, Star, Stretch
+from exoveil_app.access import owner
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import vetting
 from exoveil_app.workflows.queueing import enqueue
@@ -59,7 +60,7 @@ def search_stars() -> None:
         )
         result = load_detector().search(curve)
         best = replace(result, events=result.events[:PER_STAR])
-        enqueue(Search(best), also=range(len(best.events)))
+        enqueue(Search(best), also=range(len(best.events)), by=owner())
 
 
 def fill_up_to(total: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, func, or_, select
 from sqlalchemy.orm import Session, contains_eager
 
-from db.candidates import MOST_PROMISING_FIRST
+from db.queue import MOST_PROMISING_FIRST
 from db.tables import Candidate, Label, Star
 
 

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from exoveil_app import settings, wording
+from exoveil_app import wording
 from exoveil_app.widgets import frame, retraining
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import learning
 
 frame.open_page("Models")
@@ -33,6 +34,6 @@ with listing:
                 st.badge("In service", icon=":material/check:", color="green")
             elif st.button("Put in service", key=f"use-{model.id}"):
                 with frame.refusals_shown(), st.spinner("Rescoring the queue"):
-                    learning.put_in_service(model.id, user=settings.user())
+                    learning.put_in_service(model.id, by=actor())
                     st.session_state.model_news = f"Model {model.id} now ranks the queue."
                     st.rerun()

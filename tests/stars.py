@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from astropy.io import fits
 
+from exoveil_app.access import owner
 from exoveil_app.workflows.queueing import enqueue
 from exoveil_app.workflows.search import load_detector, search_star
 from exoveil_core.curves.lightcurve import AddedTransit
@@ -20,7 +21,7 @@ def observed(curve, name, **changes):
 
 def queue(curve):
     """The ids of its candidates."""
-    return list(enqueue(search_star(load_detector(), curve)).candidate_ids.values())
+    return list(enqueue(search_star(load_detector(), curve), by=owner()).candidate_ids.values())
 
 
 def fill_queue(count, name=None):

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from exoveil_app.cli import app, completeness, models, search, train
+from exoveil_app.cli import (
+    app,
+    backup,
+    catalogue,
+    completeness,
+    export,
+    fetch,
+    models,
+    periods,
+    search,
+    signals,
+    survey,
+    team,
+    train,
+)
 from exoveil_core import InputError
 
 cli = typer.Typer(
@@ -13,13 +27,22 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-cli.command()(app.app)
-cli.command()(search.search)
-cli.command()(search.examples)
-cli.command()(completeness.completeness)
-cli.command()(models.retrain)
-cli.command()(models.models)
-cli.command()(train.train)
+for module in (
+    app,
+    search,
+    fetch,
+    survey,
+    periods,
+    signals,
+    catalogue,
+    export,
+    team,
+    backup,
+    models,
+    completeness,
+    train,
+):
+    cli.add_typer(module.commands)
 
 
 def main() -> None:

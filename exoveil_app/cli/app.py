@@ -6,13 +6,16 @@ from pathlib import Path
 from threading import Thread
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py inside the package; a checkout has it beside the package.
 SITE = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
 
+commands = Typer()
 
+
+@commands.command()
 def app(
     port: Annotated[
         int | None, Option(min=1, max=65535, help="By default 8501, or the next free one.")

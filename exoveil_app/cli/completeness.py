@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from rich import box
 from rich.table import Table
-from typer import Option
+from typer import Option, Typer
 
 from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Paths, Seed, progress_bar
 from exoveil_app.units import HOURS_PER_DAY, PPM
@@ -14,7 +14,10 @@ from exoveil_core import InputError, LightCurve
 if TYPE_CHECKING:
     from exoveil_core.completeness import CompletenessMap
 
+commands = Typer()
 
+
+@commands.command()
 def completeness(
     paths: Paths = None,
     example: Examples = None,

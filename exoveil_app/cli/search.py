@@ -4,12 +4,16 @@ import json
 from typing import Annotated
 
 from tqdm import tqdm
-from typer import Option
+from typer import Option, Typer
 
+from exoveil_app.access import owner
 from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Paths
 from exoveil_core import InputError
 
+commands = Typer()
 
+
+@commands.command()
 def search(
     paths: Paths = None,
     example: Examples = None,
@@ -37,7 +41,7 @@ def search(
     for curve in tqdm(curves, unit="star", disable=None, leave=False, delay=1):
         added = transit_to_add(curve, *add_transit) if add_transit else None
         found = search_star(detector, curve, added=added)
-        queued = enqueue(found, detector=str(model or "shipped")) if save else None
+        queued = enqueue(found, detector=str(model or "shipped"), by=owner()) if save else None
         if as_json:
             records.append(reports.star_record(found))
         else:
@@ -47,6 +51,7 @@ def search(
         print(json.dumps({"stars": records}, allow_nan=False))
 
 
+@commands.command()
 def examples() -> None:
     """List the built-in simulated stars."""
     from exoveil_core.simulation.examples import EXAMPLES

@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from exoveil_app.cli.options import Device, Seed, progress_bar
 
+commands = Typer()
 
+
+@commands.command()
 def train(
     sources: Annotated[list[Path], Argument(help="Folders, light-curve files or parquet tables.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write the weights to.")],

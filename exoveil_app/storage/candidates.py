@@ -1,17 +1,13 @@
 """Events as rows of the queue, each stored once however often it is found."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from db.tables import Candidate
-from exoveil_app.storage.packing import EVENT_NUMBERS
 from exoveil_core import Event
-
-if TYPE_CHECKING:
-    from exoveil_core.verdict.classifier import Verdicts
 
 TIMING_SLACK_DAYS = 0.02  # one long cadence
 Known = TypeVar("Known", Candidate, Event)
@@ -50,27 +46,5 @@ def measurements(event: Event, shift: float) -> dict[str, Any]:
     }
 
 
-def as_event(candidate: Candidate) -> Event:
-    numbers: dict[str, Any] = {name: getattr(candidate, name) for name in EVENT_NUMBERS}
-    numbers |= {name: math.nan for name, value in numbers.items() if value is None}
-    return Event(**numbers, features=unpack_features(candidate.evidence.features))
-
-
-def verdict_columns(verdicts: "Verdicts", model_id: int) -> list[dict[str, Any]]:
-    arrays = (verdicts.score, verdicts.false_alarm_rate, verdicts.is_candidate)
-    return [
-        {"score": score, "false_alarm_rate": rate, "is_candidate": passes, "model_id": model_id}
-        for score, rate, passes in zip(*(array.tolist() for array in arrays), strict=True)
-    ]
-
-
 def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def pack_features(features: Mapping[str, float]) -> dict[str, float | None]:
-    return {name: finite_or_none(value) for name, value in features.items()}
-
-
-def unpack_features(packed: Mapping[str, float | None]) -> dict[str, float]:
-    return {name: math.nan if value is None else value for name, value in packed.items()}

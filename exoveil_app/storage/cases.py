@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from db import candidates, observations
 from db.tables import Candidate, Star
 from exoveil_app.storage import packing
-from exoveil_app.storage.candidates import as_event
 from exoveil_app.storage.other_stars import is_comparable
+from exoveil_app.storage.verdicts import as_event
 from exoveil_core import LightCurve
 from exoveil_core.vetting import (
     Case,

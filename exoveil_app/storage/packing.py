@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import MISSING, asdict, fields
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -17,7 +17,9 @@ from exoveil_core.curves.lightcurve import (
 )
 from exoveil_core.events.event import CloseUp, Event
 
-EVENT_NUMBERS = [field.name for field in fields(Event) if field.name != "features"]
+EVENT_NUMBERS = [
+    field.name for field in fields(Event) if field.name != "features" and field.default is MISSING
+]
 
 
 class Overview(NamedTuple):

@@ -9,6 +9,7 @@ from exoveil_app import wording
 from exoveil_app.figures import detection
 from exoveil_app.widgets import frame, tables
 from exoveil_app.widgets.session import StarOnScreen
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.queueing import enqueue
 
 
@@ -117,5 +118,5 @@ def _queue_button(star: StarOnScreen, index: int) -> None:
 
 
 def _queue_weak_event(star: StarOnScreen, index: int) -> None:
-    again = enqueue(star.search, also=[index])
+    again = enqueue(star.search, also=[index], by=actor())
     star.queued = replace(again, new=star.queued.new + again.new)

@@ -10,13 +10,20 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.navigation.page import Page
 
+from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
+from exoveil_app.widgets.signing_in import actor
 from exoveil_core import InputError
 
 SEARCH = "pages/search.py"
 VET = "pages/vet.py"
 CANDIDATES = "pages/candidates.py"
 MODELS = "pages/models.py"
+PERIODS = "pages/periods.py"
+SIGNALS = "pages/signals.py"
+SURVEY = "pages/survey.py"
+ROUNDS = "pages/rounds.py"
+TEAM = "pages/team.py"
 # No page has a Material icon, which Streamlit would fetch from Google for the browser's tab.
 ICON = Path(__file__).with_name("icon.svg")
 LOGO = Path(__file__).with_name("logo.svg")
@@ -26,14 +33,19 @@ def navigation() -> Page:
     st.session_state.has_navigation = True
     pages = [
         st.Page(SEARCH, title="Search", default=True),
+        st.Page(SURVEY, title="Survey"),
         st.Page(VET, title="Vet"),
+        st.Page(ROUNDS, title="Rounds"),
         st.Page(CANDIDATES, title="Candidates"),
+        st.Page(PERIODS, title="Periods"),
+        st.Page(SIGNALS, title="Signals"),
         st.Page(MODELS, title="Models"),
+        st.Page(TEAM, title="Team"),
     ]
     return st.navigation(pages, position="top")
 
 
-def open_page(title: str) -> None:
+def open_page(title: str, *, needs: Role = Role.VIEWER) -> Actor:
     """Every page's first call."""
     if "has_navigation" not in st.session_state:
         # A deep link to a fresh server runs the page without app.py, until navigation is declared.
@@ -43,9 +55,12 @@ def open_page(title: str) -> None:
     st.logo(LOGO)
     try:
         workspace.database()
+        visitor = actor()
+        require(visitor, needs)
     except InputError as refusal:
         _show_refusal(refusal)
         st.stop()
+    return visitor
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 import numpy as np
 import streamlit as st
 
-from exoveil_app import settings
 from exoveil_app.figures.stretches import selectable
 from exoveil_app.storage.identity import usable_rows
 from exoveil_app.thinning import SHOWN_CADENCE, means
 from exoveil_app.units import HOURS_PER_DAY
 from exoveil_app.widgets import frame
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import marking
 
 FIRST_DAYS = 30
@@ -51,7 +51,7 @@ def mark_a_dip(star_id: int) -> None:
         adding = st.button("Fit it and vet it", type="primary", disabled=None in (middle, hours))
     if adding and middle is not None and hours is not None:
         with frame.refusals_shown(), frame.progress_bar("Measuring the dip") as show:
-            found = marking.mark_dip(star_id, middle, hours, vetter=settings.user(), progress=show)
+            found = marking.mark_dip(star_id, middle, hours, by=actor(), progress=show)
             frame.open_candidate(found)
 
 

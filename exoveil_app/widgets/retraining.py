@@ -3,8 +3,9 @@
 import streamlit as st
 
 from db.tables import Label
-from exoveil_app import settings, wording
+from exoveil_app import wording
 from exoveil_app.widgets import frame
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import background, learning, vetting
 
 LESSONS = {True: "a transit-shaped dip", False: "not a transit", None: "nothing"}
@@ -35,7 +36,7 @@ def controls() -> None:
         st.page_link(frame.VET, label="Label some candidates first", icon=":material/rule:")
 
     def start() -> None:
-        job = background.start_retraining(user=settings.user(), simulated=with_simulated)
+        job = background.start_retraining(by=actor(), simulated=with_simulated)
         st.session_state.retraining = job
 
     job = background.running() or st.session_state.get("retraining")

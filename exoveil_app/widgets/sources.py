@@ -6,6 +6,7 @@ import streamlit as st
 
 from exoveil_app.widgets.frame import progress_bar, refusals_shown
 from exoveil_app.widgets.session import StarOnScreen
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import count
 from exoveil_app.workflows.inputs import build_example, read_uploads
 from exoveil_app.workflows.queueing import enqueue
@@ -70,6 +71,6 @@ def run_searches(read: Reader) -> list[StarOnScreen]:
                 (done + 1) / len(curves),
                 f"Saving {count(len(search.result.candidates), 'candidate')}",
             )
-            stars.append(StarOnScreen(search, enqueue(search), device))
+            stars.append(StarOnScreen(search, enqueue(search, by=actor()), device))
         return stars
     return []

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 from db.tables import Candidate, Photometry
 from exoveil_app import settings
+from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.storage.cases import pack_pixels
 from exoveil_app.workflows import dossiers
@@ -22,8 +23,9 @@ def entered_parameters(star_id: int) -> dict[str, float]:
         return session.get_one(Photometry, star_id).entered
 
 
-def enter_parameters(candidate_id: int, values: Mapping[str, float | None]) -> None:
+def enter_parameters(candidate_id: int, values: Mapping[str, float | None], *, by: Actor) -> None:
     """The names in `STELLAR_LIMITS`, and each with "_error". None takes back what was entered."""
+    require(by, Role.VETTER)
     entered: dict[str, float] = {}
     for name, (low, high) in STELLAR_LIMITS.items():
         value, error = values.get(name), values.get(f"{name}_error")
@@ -38,8 +40,9 @@ def enter_parameters(candidate_id: int, values: Mapping[str, float | None]) -> N
         row.star.photometry.entered = entered
 
 
-def look_up_neighbours(candidate_id: int) -> None:
+def look_up_neighbours(candidate_id: int, *, by: Actor) -> None:
     """Ask the archive, and keep its answer with the star."""
+    require(by, Role.VETTER)
     curve = dossiers.open_dossier(candidate_id).case.curve
     if curve.simulated:
         raise InputError("A simulated star is in no catalogue.")
@@ -51,8 +54,9 @@ def look_up_neighbours(candidate_id: int) -> None:
         row.star.photometry.neighbourhood = asdict(found)
 
 
-def add_pixels(candidate_id: int, name: str, content: bytes) -> None:
+def add_pixels(candidate_id: int, name: str, content: bytes, *, by: Actor) -> None:
     """Keep a target pixel file's frames around the event."""
+    require(by, Role.VETTER)
     case = dossiers.open_dossier(candidate_id).case
     with uploaded([(name, content)]) as (path,):
         pixels = read_pixels(path)

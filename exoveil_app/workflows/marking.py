@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from db.tables import Candidate, Photometry
+from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import packing, workspace
 from exoveil_app.storage.candidates import match
 from exoveil_app.units import HOURS_PER_DAY
@@ -24,10 +25,11 @@ def mark_dip(
     time: float,
     hours: float,
     *,
-    vetter: str,
+    by: Actor,
     progress: Callable[[float], None] | None = None,
 ) -> int:
     """Fit and score it like any event, and return its candidate, which may be there already."""
+    require(by, Role.VETTER)
     if not SHORTEST_HOURS <= hours <= LONGEST_HOURS:
         raise InputError(f"A dip must last between {SHORTEST_HOURS:g} and {LONGEST_HOURS:g} hours.")
     result = search_star(load_detector(), stored_curve(star_id), progress=progress).result
@@ -36,9 +38,9 @@ def mark_dip(
     if event is marked:
         result = replace(result, events=[*result.events, marked])
     index = result.events.index(event)
-    candidate_id = enqueue(Search(result), also=[index]).candidate_ids[index]
+    candidate_id = enqueue(Search(result), by=by, also=[index]).candidate_ids[index]
     if event is marked or not event.is_candidate:
         with workspace.database().writing() as session:
             row = session.get_one(Candidate, candidate_id)
-            row.marked_by = row.marked_by or vetter
+            row.marked_by = row.marked_by or by.name
     return candidate_id

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from db import candidates, models
+from db import candidates
 from db.tables import Candidate, Evidence
+from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import packing, workspace
-from exoveil_app.storage.candidates import match, measurements, pack_features, verdict_columns
-from exoveil_app.storage.classifiers import load_classifier
+from exoveil_app.storage.candidates import match, measurements
 from exoveil_app.storage.stars import axis_shift, store_star
+from exoveil_app.storage.verdicts import judged_columns
 from exoveil_app.workflows.search import Search
 from exoveil_core import InputError
 
@@ -25,13 +26,16 @@ class Queued:
         return f"{self.new} new in the queue" + (f", {known} already there" if known else "")
 
 
-def enqueue(search: Search, *, also: Collection[int] = (), detector: str = "shipped") -> Queued:
+def enqueue(
+    search: Search, *, by: Actor, also: Collection[int] = (), detector: str = "shipped"
+) -> Queued:
     """Store the star, its candidates and the weaker events whose indices are in `also`.
 
     An event that is stored already keeps its row and labels, and gets the new measurements.
     """
     from exoveil_app.workflows import dossiers  # brings scipy; the first page needs none
 
+    require(by, Role.VETTER)
     curve, events = search.curve, search.result.events
     if search.added or (curve.added_transits and not curve.simulated):
         raise InputError("A search with an added transit is a trial, and cannot be saved.")
@@ -46,17 +50,14 @@ def enqueue(search: Search, *, also: Collection[int] = (), detector: str = "ship
         rows = {index: known.get(index) or Candidate() for index in sorted(wanted | set(known))}
         if not rows:
             return Queued(star.id, {}, new=0)
-        # Judged again here, so that one model ranks the whole queue whichever made this search.
-        model_id = models.in_service(session)
-        verdicts = load_classifier(session, model_id).judge([events[i].features for i in rows])
-        for (index, row), verdict in zip(
-            rows.items(), verdict_columns(verdicts, model_id), strict=True
-        ):
+        judged = judged_columns(session, [events[index] for index in rows])
+        for (index, row), (verdict, evidence) in zip(rows.items(), judged, strict=True):
             event = events[index]
             close_up = close_ups.get(index) or search.result.close_up(event)
             row.evidence = row.evidence or Evidence()
             row.evidence.detector = detector
-            row.evidence.features = pack_features(event.features)
+            for column, value in evidence.items():
+                setattr(row.evidence, column, value)
             row.evidence.close_up = packing.pack_close_up(
                 replace(close_up, time=close_up.time + shift)
             )

@@ -1,5 +1,6 @@
 """What a search reports, and the arrays that show why."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +21,9 @@ class Event:
     false_alarm_rate: float  # events that score as high, per 1,000 days of data with no transit
     is_candidate: bool
     features: dict[str, float] = field(repr=False)  # what the classifier read
+    planet_probability: float = math.nan  # these two add up to the score
+    binary_probability: float = math.nan
+    verdict: str = ""  # the kinds that cannot be ruled out, such as "planet or binary"
 
 
 @dataclass(frozen=True, eq=False)

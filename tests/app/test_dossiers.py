@@ -7,6 +7,7 @@ import pytest
 
 from db.tables import Label
 from exoveil_app import findings, report
+from exoveil_app.access import owner
 from exoveil_app.figures import desk, forecast, plots
 from exoveil_app.workflows import catalogue, vetting
 from exoveil_app.workflows.dossiers import correct_summary, open_dossier
@@ -25,7 +26,7 @@ def test_the_stored_checks_are_those_of_the_search(search, star):
     found = search(star)
     result, best = found.result, found.result.events[0]
     fresh = run_checks(Case(star, best, result.close_up(best), result.events))
-    stored = open_dossier(enqueue(found).candidate_ids[0]).checks
+    stored = open_dossier(enqueue(found, by=owner()).candidate_ids[0]).checks
     assert [(c.outcome, c.sentence) for c in stored] == [(c.outcome, c.sentence) for c in fresh]
 
 
@@ -78,7 +79,7 @@ def test_the_next_transit_is_forecast_on_its_date():
 def test_the_report_is_one_page_with_every_check_and_keeps_text_as_text():
     name = r"$\unknown{<b>}$"
     candidate = vetting.candidate(fill_queue(2, name)[0])
-    vetting.cast_vote(candidate, Label.PLANET, vetter="tester", note=name)
+    vetting.cast_vote(candidate, Label.PLANET, by=owner(), note=name)
     contents = candidate, open_dossier(candidate.id), vetting.history(candidate.id)
     assert len(re.findall(rb"/Type /Page\b", report.pdf(*contents))) == 1
     text = " ".join(" ".join(part.get_text().split()) for part in report.page(*contents).texts)

@@ -5,6 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from db.tables import Label
+from exoveil_app.access import owner
 from exoveil_app.widgets import frame
 from exoveil_app.workflows import catalogue, vetting
 from exoveil_app.workflows.queueing import enqueue
@@ -32,7 +33,7 @@ def test_every_page_opens_on_an_empty_database(page, title):
 
 
 def test_skip_and_back_move_through_the_queue(search, star):
-    enqueue(search(star))
+    enqueue(search(star), by=owner())
     first, second = (row.id for row in catalogue.listed(limit=2))
     app = open_page(frame.VET)
     app.button(f"skip-{first}").click().run()
@@ -46,7 +47,7 @@ def test_skip_and_back_move_through_the_queue(search, star):
 
 
 def test_undo_takes_labels_back_in_turn_and_returns_to_each(search, star):
-    enqueue(search(star))
+    enqueue(search(star), by=owner())
     first, second = (row.id for row in catalogue.listed(limit=2))
     app = open_page(frame.VET)
     app.button(f"PLANET-{first}").click().run()
@@ -60,7 +61,7 @@ def test_undo_takes_labels_back_in_turn_and_returns_to_each(search, star):
 
 def test_the_candidates_page_filters_and_sorts(search, star):
     found = search(star)
-    enqueue(found, also=range(len(found.result.events)))
+    enqueue(found, also=range(len(found.result.events)), by=owner())
     app = open_page(frame.CANDIDATES)
     app.number_input("limit-Depth (ppm)-from").set_value(2000)
     app.selectbox("choice-Sort by").set_value("Duration (hours)")
@@ -78,7 +79,7 @@ def test_a_link_to_no_candidate_says_so(asked):
 
 
 def test_vetting_imports_no_detector(search, star):
-    enqueue(search(star))
+    enqueue(search(star), by=owner())
     script = """
 import sys
 from streamlit.testing.v1 import AppTest

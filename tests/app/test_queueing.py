@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from db.tables import Label, Star
+from exoveil_app.access import owner
 from exoveil_app.storage import packing, workspace
 from exoveil_app.workflows import catalogue, dossiers, vetting
 from exoveil_app.workflows.inputs import read_uploads
@@ -38,11 +39,11 @@ def curve(request, star):
     ("first", "second"), [((0, 60), (0, 60)), ((0, 30), (0, 60)), ((0, 60), (5, 31))]
 )
 def test_searching_again_keeps_one_candidate_its_label_and_every_row(search, curve, first, second):
-    enqueue(search(days(curve, *first)))
+    enqueue(search(days(curve, *first)), by=owner())
     (candidate,) = stored_near(15)
-    vetting.cast_vote(candidate, Label.PLANET, vetter="tester")
+    vetting.cast_vote(candidate, Label.PLANET, by=owner())
 
-    enqueue(search(days(curve, *second)))
+    enqueue(search(days(curve, *second)), by=owner())
 
     assert [(row.id, row.label) for row in stored_near(15)] == [(candidate.id, Label.PLANET)]
     assert len(stored_near(45)) == 1
@@ -55,10 +56,10 @@ def test_searching_again_keeps_one_candidate_its_label_and_every_row(search, cur
 
 def test_two_halves_become_one_star_when_the_whole_is_searched(search, curve):
     for span in [(0, 30), (30, 60)]:
-        enqueue(search(days(curve, *span)))
+        enqueue(search(days(curve, *span)), by=owner())
     (late,) = stored_near(45)
-    vetting.cast_vote(late, Label.BINARY, vetter="tester")
-    enqueue(search(curve))
+    vetting.cast_vote(late, Label.BINARY, by=owner())
+    enqueue(search(curve), by=owner())
     assert len(stored_curves()) == len(stored_near(15)) == 1
     assert [(row.id, row.label) for row in stored_near(45)] == [(late.id, Label.BINARY)]
 
@@ -67,7 +68,7 @@ def test_a_renamed_file_in_another_unit_is_the_same_star(search, star, write_csv
     for name, scale in [("lc.csv", 1), ("renamed.csv", 5e4)]:
         content = write_csv(replace(star, flux=star.flux * scale)).read_bytes()
         (curve,) = read_uploads([(name, content)])
-        queued = enqueue(search(curve))
+        queued = enqueue(search(curve), by=owner())
     assert queued.new == 0
     assert len(stored_curves()) == 1
 
@@ -75,19 +76,21 @@ def test_a_renamed_file_in_another_unit_is_the_same_star(search, star, write_csv
 def test_two_stars_both_uploaded_as_lc_csv_stay_apart(search, star, write_csv):
     other = simulate_star(12, days=60, transits=star.added_transits)
     for curve in read_uploads([("lc.csv", write_csv(c).read_bytes()) for c in (star, other)]):
-        enqueue(search(curve))
+        enqueue(search(curve), by=owner())
     assert len({row.star_id for row in stored_near(15)}) == 2
 
 
 def test_the_same_noise_with_another_signal_is_another_star(search, star):
-    enqueue(search(observed(star, "lc")))
-    enqueue(search(observed(add_transit(star, AddedTransit(30, 0.4, 0.002)), "lc")))
+    enqueue(search(observed(star, "lc")), by=owner())
+    enqueue(search(observed(add_transit(star, AddedTransit(30, 0.4, 0.002)), "lc")), by=owner())
     assert len(stored_curves()) == 2
 
 
 def test_a_catalogued_star_on_another_time_axis_is_matched(search, star):
-    enqueue(search(observed(star, "KIC 1", bjd_offset=2454833.0)))
-    again = enqueue(search(observed(star, "KIC 1", bjd_offset=0.0, time=star.time + 2454833)))
+    enqueue(search(observed(star, "KIC 1", bjd_offset=2454833.0)), by=owner())
+    again = enqueue(
+        search(observed(star, "KIC 1", bjd_offset=0.0, time=star.time + 2454833)), by=owner()
+    )
     assert again.new == 0
     (candidate,) = stored_near(15)
     close_up = dossiers.open_dossier(candidate.id).case.close_up
@@ -98,15 +101,15 @@ def test_a_search_with_an_added_transit_is_never_stored(search, star):
     trial = search(star, added=AddedTransit(30, 0.4, 0.005))
     assert trial.recovered.is_candidate
     with pytest.raises(InputError, match="added transit"):
-        enqueue(trial)
+        enqueue(trial, by=owner())
     assert stored_curves() == []
 
 
 def test_a_weak_event_can_be_queued_by_hand(search, star):
     found = search(star)
     weakest = len(found.result.events) - 1
-    assert weakest not in enqueue(found).candidate_ids
-    again = enqueue(found, also=[weakest])
+    assert weakest not in enqueue(found, by=owner()).candidate_ids
+    again = enqueue(found, also=[weakest], by=owner())
     assert again.new == 1
     assert not vetting.candidate(again.candidate_ids[weakest]).is_candidate
 
@@ -114,7 +117,7 @@ def test_a_weak_event_can_be_queued_by_hand(search, star):
 def test_a_stored_curve_gives_the_same_features_again(search, star):
     curve = replace(star, sources=(Source("lc.csv", "time", "flux", notes=("A note.",)),))
     found = search(curve)
-    enqueue(found)
+    enqueue(found, by=owner())
     (stored,) = stored_curves()
     for field in ("star", "stellar", "simulated", "added_transits", "sources"):
         assert getattr(stored, field) == getattr(curve, field)

@@ -3,9 +3,9 @@ from datetime import UTC
 import pytest
 from sqlalchemy import event
 
-from db import candidates, catalogue, observations, votes
-from db.candidates import Order
+from db import candidates, catalogue, observations, queue, votes
 from db.catalogue import Selection
+from db.queue import Order
 from db.tables import Candidate, Label
 
 
@@ -17,7 +17,7 @@ def vote(database, candidate, label, note=""):
 def whole_queue(database, order):
     queue = []
     with database.reading() as session:
-        while upcoming := candidates.next_unlabelled(session, order, queue):
+        while upcoming := queue.next_unlabelled(session, order, queue):
             queue.append(upcoming)
     return queue
 
@@ -31,7 +31,7 @@ def test_each_order_holds_every_candidate_without_a_label(database, add_candidat
     assert whole_queue(database, Order.TEACHING) == [doubtful, good, low, binary]
     assert sorted(whole_queue(database, Order.RANDOM)) == [low, doubtful, good, binary]
     with database.reading() as session:
-        assert candidates.count_by_label(session) == {None: 4, Label.PLANET: 1}
+        assert queue.count_by_label(session) == {None: 4, Label.PLANET: 1}
 
 
 def test_the_random_order_follows_neither_score_nor_age(database, add_candidates):
@@ -88,12 +88,12 @@ def test_a_changed_label_keeps_its_history_and_a_repeat_adds_none(database, add_
 @pytest.mark.parametrize(
     "query",
     [
-        lambda session: candidates.next_unlabelled(session, Order.PROMISING, [3, 4]),
-        lambda session: candidates.next_unlabelled(session, Order.TEACHING, [3, 4]),
-        lambda session: candidates.next_unlabelled(session, Order.RANDOM, [3, 4]),
+        lambda session: queue.next_unlabelled(session, Order.PROMISING, [3, 4]),
+        lambda session: queue.next_unlabelled(session, Order.TEACHING, [3, 4]),
+        lambda session: queue.next_unlabelled(session, Order.RANDOM, [3, 4]),
         lambda session: observations.observed_at(session, "TESS", 2459000, excluding=1),
         lambda session: observations.dips_between(session, [1, 2], 2459000, 2459010),
-        lambda session: candidates.count_by_label(session),
+        lambda session: queue.count_by_label(session),
         lambda session: candidates.of_star(session, 1),
         lambda session: votes.history(session, 1),
     ],

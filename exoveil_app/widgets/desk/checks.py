@@ -9,6 +9,7 @@ from exoveil_app import findings
 from exoveil_app.figures import plots
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.desk.place import place
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import follow_up
 from exoveil_app.workflows.dossiers import Dossier
 from exoveil_core.vetting import Case, Check
@@ -66,7 +67,7 @@ def look_up_button(case: Case, key: str) -> bool:
 
 def look_up(candidate_id: int) -> bool:
     with frame.refusals_shown(), st.spinner("Asking MAST"):
-        follow_up.look_up_neighbours(candidate_id)
+        follow_up.look_up_neighbours(candidate_id, by=actor())
         return True
     return False
 
@@ -86,6 +87,6 @@ def _pixel_upload(candidate_id: int) -> None:
     )
     if file:
         with frame.refusals_shown(), st.spinner("Reading the frames"):
-            follow_up.add_pixels(candidate_id, file.name, file.getvalue())
+            follow_up.add_pixels(candidate_id, file.name, file.getvalue(), by=actor())
             st.session_state.pixel_uploads += 1  # a new, empty uploader
             st.rerun()

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from db.candidates import Order
+from db.queue import Order
 from db.tables import Candidate, Label
-from exoveil_app import settings
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import vetting
 
 LARGEST_ID = 2**31 - 1
@@ -34,7 +34,7 @@ class Place:
         return vetting.next_in_queue(self.order, self.skipped | {candidate_id})
 
     def label(self, seen: Candidate, label: Label, note: str) -> None:
-        vetting.cast_vote(seen, label, vetter=settings.user(), note=note)
+        vetting.cast_vote(seen, label, by=actor(), note=note)
         self.news = f"Saved candidate {seen.id} as {label}."
         if self._leave(seen.id):
             self.labelled.append(seen)
@@ -53,7 +53,7 @@ class Place:
         if not self.labelled:
             return
         seen = self.labelled.pop()
-        if vetting.undo_vote(seen, vetter=settings.user()):
+        if vetting.undo_vote(seen, by=actor()):
             self.news = f"Undid the label of candidate {seen.id}."
         else:
             self.news = f"Not undone: somebody else has labelled candidate {seen.id} since."

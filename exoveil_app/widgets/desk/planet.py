@@ -10,6 +10,7 @@ from exoveil_app.figures.forecast import next_transit
 from exoveil_app.units import HOURS_PER_DAY
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.desk import checks, markup
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import dossiers, follow_up
 from exoveil_core.vetting import Case, Planet, fit_plot, period_plot
 
@@ -80,7 +81,7 @@ def _star(candidate_id: int, star_id: int, case: Case) -> None:
     st.caption("What you enter is kept, and outranks the catalogue and the file.")
     if saving:
         with frame.refusals_shown():
-            follow_up.enter_parameters(candidate_id, values)
+            follow_up.enter_parameters(candidate_id, values, by=actor())
             st.rerun(scope="fragment")
     if checks.look_up_button(case, "host") and checks.look_up(candidate_id):
         st.rerun(scope="fragment")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from db.candidates import Order
+from db.queue import Order
 from db.tables import Candidate, Vote
 from exoveil_app.figures import detection, plots
 from exoveil_app.guide import lessons

@@ -1,0 +1,39 @@
+"""The queue. Every query here that the desk waits for runs on an index."""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.tables import Candidate, Label
+
+MOST_PROMISING_FIRST = (Candidate.promise.desc(), Candidate.score.desc(), Candidate.id.desc())
+UNDECIDED_SCORE = 0.5
+
+
+class Order(StrEnum):
+    PROMISING = "most promising"
+    TEACHING = "teaches the model most"
+    RANDOM = "random"
+
+
+def next_unlabelled(session: Session, order: Order, excluding: Collection[int] = ()) -> int | None:
+    waiting = select(Candidate.id, Candidate.score).limit(1)
+    waiting = waiting.where(Candidate.label.is_(None), Candidate.id.not_in(excluding))
+    queries = {
+        Order.PROMISING: [waiting.order_by(*MOST_PROMISING_FIRST)],
+        Order.RANDOM: [waiting.order_by(Candidate.lottery)],
+        # The nearest from each side, since no index holds the distance.
+        Order.TEACHING: [
+            waiting.where(Candidate.score >= UNDECIDED_SCORE).order_by(Candidate.score),
+            waiting.where(Candidate.score < UNDECIDED_SCORE).order_by(Candidate.score.desc()),
+        ],
+    }
+    rows = [row for query in queries[order] for row in session.execute(query)]
+    return min(rows, key=lambda row: abs(row.score - UNDECIDED_SCORE)).id if rows else None
+
+
+def count_by_label(session: Session) -> dict[Label | None, int]:
+    query = select(Candidate.label, func.count()).group_by(Candidate.label)
+    return dict(session.execute(query).all())

@@ -1,0 +1,28 @@
+"""The schema. A change here needs a migration in `db/migrations/versions`."""
+
+from db.tables import people, rounds, signals, surveys
+from db.tables.base import Base, Label
+from db.tables.candidates import Candidate
+from db.tables.models import SHIPPED_MODEL, Evidence, Model, Promotion
+from db.tables.stars import Dip, Fingerprint, Photometry, Star, Stretch
+from db.tables.votes import Vote
+
+__all__ = [
+    "SHIPPED_MODEL",
+    "Base",
+    "Candidate",
+    "Dip",
+    "Evidence",
+    "Fingerprint",
+    "Label",
+    "Model",
+    "Photometry",
+    "Promotion",
+    "Star",
+    "Stretch",
+    "Vote",
+    "people",
+    "rounds",
+    "signals",
+    "surveys",
+]

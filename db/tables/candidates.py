@@ -1,0 +1,38 @@
+"""The queue."""
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from db.tables.base import Base, Dated
+from db.tables.models import JUDGED_INDEXES, Evidence, Judged
+from db.tables.signals import Matched
+from db.tables.stars import Star
+from db.tables.votes import LABELLED_INDEXES, Labelled
+
+
+class Candidate(Dated, Judged, Labelled, Matched, Base):
+    """Times and durations are in days on the star's axis. Kept narrow, so the queue is fast."""
+
+    __tablename__ = "candidates"
+    __table_args__ = (
+        *JUDGED_INDEXES,
+        *LABELLED_INDEXES,
+    )
+
+    star_id: Mapped[int] = mapped_column(ForeignKey("stars.id"), index=True)
+    time: Mapped[float]
+    duration: Mapped[float]
+    depth: Mapped[float]
+    time_error: Mapped[float | None]
+    duration_error: Mapped[float | None]
+    depth_error: Mapped[float | None]
+    snr: Mapped[float]
+    marked_by: Mapped[str | None]  # who saw it, if the detector did not
+    # What the checks came to, for sorting and filtering; None until they have run.
+    promise: Mapped[int] = mapped_column(default=0)  # outranks the score in the queue
+    failed_checks: Mapped[int | None]
+    radius: Mapped[float | None]  # Earth radii
+    period: Mapped[float | None]
+
+    star: Mapped[Star] = relationship(lazy="joined", innerjoin=True)
+    evidence: Mapped[Evidence] = relationship(cascade="all, delete-orphan")

@@ -1,0 +1,5 @@
+"""`exoveil backup`."""
+
+from typer import Typer
+
+commands = Typer()

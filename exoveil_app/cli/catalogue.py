@@ -1,0 +1,5 @@
+"""`exoveil catalogue`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`exoveil export`."""
+
+from typer import Typer
+
+commands = Typer()

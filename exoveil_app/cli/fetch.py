@@ -1,0 +1,5 @@
+"""`exoveil fetch`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`exoveil periods`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`exoveil signals`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`exoveil survey`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`exoveil team`."""
+
+from typer import Typer
+
+commands = Typer()

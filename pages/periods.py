@@ -1,0 +1,5 @@
+"""Periods."""
+
+from exoveil_app.widgets import frame
+
+frame.open_page("Periods")

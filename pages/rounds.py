@@ -1,0 +1,5 @@
+"""Rounds."""
+
+from exoveil_app.widgets import frame
+
+frame.open_page("Rounds")

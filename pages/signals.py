@@ -1,0 +1,5 @@
+"""Signals."""
+
+from exoveil_app.widgets import frame
+
+frame.open_page("Signals")

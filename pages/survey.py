@@ -1,0 +1,5 @@
+"""Survey."""
+
+from exoveil_app.widgets import frame
+
+frame.open_page("Survey")

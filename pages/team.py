@@ -1,0 +1,5 @@
+"""Team."""
+
+from exoveil_app.widgets import frame
+
+frame.open_page("Team")
