@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,9 @@ def judged_events(measured: list[Measured], classifier: Classifier) -> list[list
     def event(part: Measured, index: int) -> Event:
         features = dict(zip(FEATURES, part.features[index].tolist(), strict=True))
         score, false_alarm_rate, is_candidate = next(verdict)
+        fitted: dict[str, Any] = {name: float(part.fitted[name][index]) for name in REPORTED}
         return Event(
-            **{name: float(part.fitted[name][index]) for name in REPORTED},
+            **fitted,
             snr=features["snr"],
             score=score,
             false_alarm_rate=false_alarm_rate,

@@ -15,11 +15,11 @@ def vote(database, candidate, label, note=""):
 
 
 def whole_queue(database, order):
-    queue = []
+    served = []
     with database.reading() as session:
-        while upcoming := queue.next_unlabelled(session, order, queue):
-            queue.append(upcoming)
-    return queue
+        while upcoming := queue.next_unlabelled(session, order, served):
+            served.append(upcoming)
+    return served
 
 
 def test_each_order_holds_every_candidate_without_a_label(database, add_candidates):
