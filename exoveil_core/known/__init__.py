@@ -1,0 +1,1 @@
+"""Catalogued signals: reading the archives' tables, and telling whether an event is one of them."""

@@ -1,0 +1,143 @@
+"""A catalogue's file as signals. Its columns tell which catalogue it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from exoveil_core.curves.formats.unpacking import unpack
+from exoveil_core.curves.refusals import refusing_by_name
+from exoveil_core.curves.time_axis import JULIAN_DATES
+from exoveil_core.errors import InputError
+from exoveil_core.known.layouts import Layout, layout_of
+from exoveil_core.known.signals import Signal
+from exoveil_core.sheets import Sheet, read_sheet
+
+USUAL_EPOCH_ERROR = 0.01  # days
+DEEPEST = 0.9  # a deeper entry is the flux in transit, or a failed fit
+SECONDARY = ", secondary eclipse"
+_STAR = re.compile(r"\s*(KIC|EPIC|TIC)?[\s_-]*0*(\d+)([.,]0+)?\s*", re.IGNORECASE)
+
+
+class NotACatalogue(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    layout: Layout
+    signals: Sequence[Signal]
+    rows: int
+    undated: int  # rows with no believable epoch, which say only that the star has a signal
+
+
+def read_catalogue(path: Path, name: str | None = None) -> Catalogue:
+    with refusing_by_name(name or path.name):
+        text = unpack(path).decode("utf-8-sig", errors="replace")
+        if sheet := read_sheet(text, lambda keys: layout_of(keys) is not None):
+            return _catalogue(sheet)
+    raise NotACatalogue(
+        f"Cannot use {name or path.name}: its columns are not those of a table of KOIs, TCEs, "
+        "TOIs, community TOIs, planets, binaries or single transits. A list of your own needs "
+        "star and epoch_bjd, and may have period_days, duration_hours and depth_ppm."
+    )
+
+
+def _catalogue(sheet: Sheet) -> Catalogue:
+    layout = layout_of(sheet.keys)
+    assert layout is not None
+    if not sheet.rows:
+        raise InputError("it has a header but no rows")
+    stated = sheet.numbers(layout.epoch)
+    epoch = _between(stated + layout.origin, *JULIAN_DATES)
+    if np.isnan(epoch).all():
+        axis = f"BJD − {layout.origin:.0f}" if layout.origin else "a full BJD"
+        raise InputError(f"no value in its column {layout.epoch} is {axis}")
+    period = _between(sheet.numbers(layout.period), 0)
+    epoch_error, period_error = (_between(np.abs(_errors(sheet, k)), 0) for k in layout.errors)
+    numbers = [
+        epoch,
+        period,
+        _between(sheet.numbers(layout.duration[0]) * layout.duration[1], layout.least[0]),
+        _between(sheet.numbers(layout.depth[0]) * layout.depth[1], layout.least[1], DEEPEST),
+        _at_least_rounding(epoch_error, USUAL_EPOCH_ERROR, stated),
+        _at_least_rounding(period_error, layout.usual_period_error * period, period),
+    ]
+    signals = [
+        Signal(star, *entry, *values)
+        for star, entry, values in zip(
+            _stars(sheet, layout),
+            layout.entries(sheet),
+            np.transpose(numbers).tolist(),
+            strict=True,
+        )
+    ]
+    if "prim_width_2g" in sheet.keys:
+        signals = list(_with_eclipses(sheet, signals))
+    named = [signal for signal in signals if signal.star]
+    return Catalogue(layout, named, len(sheet.rows), int(np.isnan(epoch).sum()))
+
+
+def _stars(sheet: Sheet, layout: Layout) -> Iterator[str]:
+    """Blank for a planet whose star has no number in this catalogue."""
+    for line, cell in zip(sheet.lines, sheet.text(layout.star), strict=True):
+        found = _STAR.fullmatch(cell)
+        if found and (prefix := found[1] or layout.prefix):
+            yield f"{prefix.upper()} {found[2]}"
+        elif not cell.strip() and "pl_name" in layout.marks:
+            yield ""
+        elif cell.strip() and not layout.prefix and not found:
+            yield cell.strip()
+        else:
+            example = "3239945" if layout.prefix else "KIC 3239945"
+            raise InputError(
+                f"line {line} has {cell[:40]!r} where a star such as {example} belongs"
+            )
+
+
+def _between(values: np.ndarray, low: float, high: float = np.inf) -> np.ndarray:
+    """Catalogues write 0 or −1 for what they do not know."""
+    return np.where((values > low) & (values < high), values, np.nan)
+
+
+def _errors(sheet: Sheet, key: str | None) -> np.ndarray:
+    values = sheet.numbers(key)
+    return np.where(values == -1, np.nan, values)
+
+
+def _at_least_rounding(
+    errors: np.ndarray, usual: np.ndarray | float, values: np.ndarray
+) -> np.ndarray:
+    """Some tables round to six figures, which is coarser than the errors that they state."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        step = 10 ** (np.floor(np.log10(np.abs(values))) - 5)
+        rounded = np.abs(values / step - np.round(values / step)) < 1e-6
+    rounding = np.where(rounded & (step < 1), step / np.sqrt(12), 0)
+    return np.nan_to_num(np.hypot(np.where(np.isnan(errors), usual, errors), rounding))
+
+
+def _with_eclipses(sheet: Sheet, signals: list[Signal]) -> Iterator[Signal]:
+    """The TESS binaries give both eclipses' phases and widths, by two fits that may each fail."""
+
+    def fitted(eclipse: str, quantity: str) -> np.ndarray:
+        gaussians, polynomials = (sheet.numbers(f"{eclipse}_{quantity}_{f}") for f in ("2g", "pf"))
+        return np.where(np.isnan(gaussians), polynomials, gaussians)
+
+    secondary_phase = (fitted("sec", "pos") - fitted("prim", "pos")) % 1
+    for signal, width, phase, secondary_width in zip(
+        signals,
+        fitted("prim", "width").tolist(),
+        secondary_phase.tolist(),
+        fitted("sec", "width").tolist(),
+        strict=True,
+    ):
+        yield replace(signal, duration=width * signal.period)
+        if phase > 0 and signal.period > 0:
+            yield replace(
+                signal,
+                name=signal.name + SECONDARY,
+                epoch=signal.epoch + phase * signal.period,
+                duration=secondary_width * signal.period,
+            )
