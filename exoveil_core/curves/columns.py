@@ -1,25 +1,26 @@
 """Which of a table's columns hold the time and the brightness."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from exoveil_core.curves import names
+from exoveil_core.curves.brightness import stated_unit
+from exoveil_core.curves.choices import Ambiguous, Choices
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
 PLAUSIBLE_MAGNITUDES = (5, 20)
-NAME_THEM = "add a header row that names the columns time and flux"
+NAME_THEM = "choose the columns, or add a header row that names them time and flux"
 FOLDED = "it is phase-folded, and a search needs the original time series"
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenColumns:
     time: Column
     brightness: Column
-    magnitudes: bool
+    unit: str
     notes: tuple[str, ...] = ()
 
 
@@ -28,58 +29,95 @@ def find(table: RawTable, patterns: Sequence[str]) -> list[Column]:
     return [table.columns[index] for index in found]
 
 
-def choose_columns(table: RawTable) -> Choice:
+def labelled(table: RawTable) -> list[Column]:
+    """Each under a name of its own: "column 3" if it has none, or shares it."""
+    given = [column.name for column in table.columns]
+    return [
+        column
+        if column.name and given.count(column.name) == 1
+        else replace(column, name=f"{column.name} column {number}".strip())
+        for number, column in enumerate(table.columns, 1)
+    ]
+
+
+def choose_columns(table: RawTable, choices: Choices) -> ChosenColumns:
+    time, brightness = (_asked_for(table, c) for c in (choices.time_column, choices.flux_column))
     if any(column.name for column in table.columns):
-        return _by_name(table)
-    return _by_position(table)
+        chosen = _by_name(table, time, brightness)
+    else:
+        chosen = _by_position(table, time, brightness)
+    if chosen.time.values is chosen.brightness.values:
+        raise Ambiguous(f"{chosen.time.name!r} cannot be both its time and its flux")
+    return replace(chosen, unit=choices.unit, notes=()) if choices.unit else chosen
 
 
-def _by_name(table: RawTable) -> Choice:
-    times = find(table, names.TIME)
+def _asked_for(table: RawTable, name: str | None) -> Column | None:
+    if name is None:
+        return None
+    columns = labelled(table)
+    found = (
+        [c for c in columns if c.name == name]
+        or [c for c in columns if names.simplify(c.name) == names.simplify(name)]
+        or [c for number, c in enumerate(columns, 1) if str(number) == name]
+    )
+    if len(found) != 1:
+        raise Ambiguous(f"it has no one column {name!r} among {_listed(columns)}")
+    return found[0]
+
+
+def _by_name(table: RawTable, time: Column | None, brightness: Column | None) -> ChosenColumns:
+    times = [time] if time else find(table, names.TIME)
     axis_is_folded = names.best_matches([c.name for c in times[:1] or table.columns], names.PHASE)
-    if axis_is_folded or find(table, ["time_original"]):  # as lightkurve keeps it when it folds
+    # lightkurve keeps time_original when it folds.
+    if axis_is_folded or (find(table, ["time_original"]) and not time):
         raise InputError(FOLDED)
-    fluxes = find(table, names.FLUX)
-    brightnesses = fluxes or find(table, names.MAGNITUDE)
-    if not times or not brightnesses:
-        raise InputError(
+    found = [brightness] if brightness else find(table, names.FLUX) or find(table, names.MAGNITUDE)
+    if not times or not found:
+        raise Ambiguous(
             f"it is not a light curve, or its columns have unfamiliar names: none of "
             f"{_listed(table.columns)} is called {'flux or mag' if times else 'time or BJD'}"
         )
-    if len(brightnesses) > 1:
-        raise InputError(
-            f"its columns are ambiguous: call just one of {_listed(brightnesses)} "
-            f"{'flux' if fluxes else 'mag'}"
-        )
-    brightness = brightnesses[0]
-    in_magnitudes = re.search(r"\bm?mag", f"{brightness.name} {brightness.unit}".lower())
-    return Choice(times[0], brightness, magnitudes=not fluxes or bool(in_magnitudes))
+    if len(found) > 1:
+        raise Ambiguous(f"its columns are ambiguous: choose one of {_listed(found)}")
+    as_flux, as_magnitude = (
+        names.best_matches([found[0].name], kind) for kind in (names.FLUX, names.MAGNITUDE)
+    )
+    if not as_flux and not as_magnitude:
+        return _by_level(table, times[0], found[0])
+    return ChosenColumns(times[0], found[0], stated_unit(found[0], magnitudes=not as_flux))
 
 
-def _by_position(table: RawTable) -> Choice:
+def _by_position(table: RawTable, time: Column | None, brightness: Column | None) -> ChosenColumns:
     """Time, flux and perhaps its error: the one order that is a convention."""
-    numeric = [
-        replace(column, name=f"column {index + 1}")
-        for index, column in enumerate(table.columns)
-        if index < 2 or table.has_numbers(column)
-    ]
+    numeric = [c for i, c in enumerate(labelled(table)) if i < 2 or table.has_numbers(c)]
     if len(numeric) < 2:
         raise InputError("it is not a light curve: it has only one column")
+    if brightness is None:
+        _require_conventional(table, numeric)
+    return _by_level(table, time or numeric[0], brightness or numeric[1])
+
+
+def _require_conventional(table: RawTable, numeric: Sequence[Column]) -> None:
     if len(numeric) > 3:
-        raise InputError(f"its {len(table.columns)} unnamed columns are ambiguous; {NAME_THEM}")
+        raise Ambiguous(f"its {len(table.columns)} unnamed columns are ambiguous; {NAME_THEM}")
     time, brightness, *errors = (table.numbers(column) for column in numeric)
     level = np.nanmedian(brightness)
     counts_rows = np.all(np.diff(time) == 1)
     swapped = _mostly_sorted(brightness) and not _mostly_sorted(time)
     second_flux = any(np.nanstd(e) > 0 and np.nanmedian(e) > level / 2 > 0 for e in errors)
     if counts_rows or swapped or (second_flux and np.nanpercentile(brightness, 20) > 0):
-        raise InputError(
+        raise Ambiguous(
             f"its unnamed columns are ambiguous, not being time, flux and error; {NAME_THEM}"
         )
-    if PLAUSIBLE_MAGNITUDES[0] < level < PLAUSIBLE_MAGNITUDES[1]:
-        note = f"Column 2 has no name and lies near {level:.1f}, so it was taken for magnitudes."
-        return Choice(numeric[0], numeric[1], magnitudes=True, notes=(note,))
-    return Choice(numeric[0], numeric[1], magnitudes=False)
+
+
+def _by_level(table: RawTable, time: Column, brightness: Column) -> ChosenColumns:
+    """For a column whose name does not say whether it holds flux or magnitudes."""
+    unit, level = stated_unit(brightness, magnitudes=False), np.nanmedian(table.numbers(brightness))
+    if unit == "flux" and PLAUSIBLE_MAGNITUDES[0] < level < PLAUSIBLE_MAGNITUDES[1]:
+        note = f"{brightness.name!r} lies near {level:.1f}, so it was taken for magnitudes."
+        return ChosenColumns(time, brightness, "mag", (note,))
+    return ChosenColumns(time, brightness, unit)
 
 
 def _mostly_sorted(values: np.ndarray) -> bool:

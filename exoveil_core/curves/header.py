@@ -14,6 +14,7 @@ from exoveil_core.errors import InputError
 
 MISSION_OF_CATALOGUE = {"KIC": "Kepler", "EPIC": "K2", "TIC": "TESS"}
 CATALOGUE_OF_MISSION = {mission: name for name, mission in MISSION_OF_CATALOGUE.items()}
+SEGMENT_OF_MISSION = {"Kepler": "quarter", "K2": "campaign", "TESS": "sector"}
 FIRST_EPIC_ID = 200_000_000
 _IDENTIFIER = re.compile(
     r"(?<![a-z])(kic|kplr|kepid|keplerid|epic|ktwo|tic)[ _-]?(?:id)?[\s_:=,;-]*(\d+)(?!\d|\.\d)"
@@ -51,6 +52,12 @@ def catalogue_id(table: RawTable, file_name: str) -> str | None:
         if len(found := _identifiers(texts)) == 1:
             return found.pop()
     return None
+
+
+def as_catalogue_id(name: str) -> str | None:
+    """Such as "TIC 55525572" from "tic55525572"; None for a name that is no such number."""
+    found = _IDENTIFIER.fullmatch(name.strip())
+    return _identifiers([found[0]]).pop() if found and found[1] else None
 
 
 def mission_of(table: RawTable, star: str | None) -> str | None:
@@ -92,7 +99,7 @@ def _is_bare_id(label: str) -> bool:
 
 def _star_column(table: RawTable) -> list[str]:
     for column in find(table, names.STAR):
-        stars = {str(value).removesuffix(".0") for value in column.values} - {"", "None", "nan"}
+        stars = {str(v).removesuffix(".0") for v in set(column.values.tolist())} - {"", "nan"}
         if len(stars) > 1:
             raise InputError(
                 f"its column {column.name!r} names {len(stars)} stars; give each a file of its own"

@@ -5,37 +5,51 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from exoveil_core.curves.choices import BKJD, Ambiguous
 from exoveil_core.curves.lightcurve import ROW_FIELDS, LightCurve, StellarParameters, select_rows
-from exoveil_core.errors import InputError
 
 LONGEST_GAP_WITHIN_A_PRODUCT = 10.0  # days
 SMALLEST_REMAINDER = 1.0  # days of data
 
 
 def join(curves: Sequence[LightCurve]) -> LightCurve:
-    """Where files overlap, the preferred one is used: see `_preference`."""
+    """Curves known to be of one star. Where they overlap, `_preference` says which is used.
+
+    With Kepler or K2 data beside TESS's, the star keeps its older name, mission and time axis.
+    """
     if len(curves) == 1:
         return curves[0]
+    if len({curve.mission for curve in curves} - {None}) > 1:
+        curves = [_with_span(curve) for curve in curves]
     preferred = sorted(_on_one_axis(curves), key=_preference)
     parts: list[LightCurve] = []
     for curve in preferred:
         parts.append(_not_covered(curve, parts))
     arrays = {name: concatenated(parts, name) for name in ROW_FIELDS}
     by_start = sorted(zip(preferred, parts, strict=True), key=lambda pair: pair[0].time[0])
+    oldest_first = sorted(preferred, key=lambda curve: (curve.star, curve.mission is None))
+    names = {name for curve in curves for name in (curve.star, *curve.aliases)}
     joined = replace(
-        preferred[0],
+        oldest_first[0],  # EPIC and KIC sort before TIC
         **arrays,  # type: ignore[arg-type]
-        stellar=_merged([curve.stellar for curve in preferred]),
+        stellar=_merged([curve.stellar for curve in oldest_first]),
+        aliases=tuple(sorted(names - {oldest_first[0].star})),
         sources=tuple(source for _, part in by_start for source in part.sources),
     )
     return select_rows(joined, np.argsort(joined.time, kind="stable"))
+
+
+def _with_span(curve: LightCurve) -> LightCurve:
+    start, end = (curve.time[[0, -1]] + (curve.bjd_offset or 0.0)).tolist()
+    source = replace(curve.sources[0], mission=curve.mission, start_bjd=start, end_bjd=end)
+    return replace(curve, sources=(source,))
 
 
 def _on_one_axis(curves: Sequence[LightCurve]) -> list[LightCurve]:
     offsets = [curve.bjd_offset for curve in curves if curve.bjd_offset is not None]
     if not offsets:
         return list(curves)
-    shared = max(offsets)  # a mission's short axis rather than full dates
+    shared = BKJD if BKJD in offsets else max(offsets)  # a short axis rather than full dates
     shifted = []
     for curve in curves:
         if curve.bjd_offset is None:
@@ -45,10 +59,10 @@ def _on_one_axis(curves: Sequence[LightCurve]) -> list[LightCurve]:
     return shifted
 
 
-def _unknown_axis(curve: LightCurve) -> InputError:
-    return InputError(
+def _unknown_axis(curve: LightCurve) -> Ambiguous:
+    return Ambiguous(
         f"{curve.sources[0].file} cannot be joined to the other files of {curve.star}: it does "
-        "not state its time axis, so name that column BJD, BKJD or BTJD, or search it alone."
+        "not state its time axis, so choose its time system, or search it alone."
     )
 
 

@@ -41,6 +41,13 @@ class Source:
     flux_column: str
     segment: str | None = None  # "quarter 4", "campaign 5" or "sector 14"
     notes: tuple[str, ...] = ()  # sentences on what the reader converted, assumed or left out
+    unit: str = "flux"  # of the flux column: one of `choices.UNITS`
+    time_unit: str = "days"
+    bjd_offset: float | None = None  # of the file's own axis
+    # These three are set where files of two missions are joined.
+    mission: str | None = None
+    start_bjd: float | None = None
+    end_bjd: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +62,7 @@ class LightCurve:
     flux: np.ndarray  # any positive unit; the readers divide each file by its median
     star: str = "unnamed star"
     bjd_offset: float | None = None  # BJD = time + bjd_offset; None if the file does not say
-    mission: str | None = None  # "Kepler", "K2" or "TESS": whose flags `quality` holds
+    mission: str | None = None  # "Kepler", "K2" or "TESS"; if two, the first: see `mission_at`
     quality: np.ndarray | None = None
     sap_flux: np.ndarray | None = None
     background: np.ndarray | None = None
@@ -65,6 +72,17 @@ class LightCurve:
     simulated: bool = False
     added_transits: tuple[AddedTransit, ...] = ()
     sources: tuple[Source, ...] = ()
+    aliases: tuple[str, ...] = ()  # the star's numbers in other catalogues
+
+    def mission_at(self, time: float) -> str | None:
+        """Whose data lie nearest this time, in a curve that two missions share."""
+        date = time + (self.bjd_offset or 0.0)
+        distances = [
+            (max(source.start_bjd - date, date - source.end_bjd), source.mission)
+            for source in self.sources
+            if source.mission and source.start_bjd and source.end_bjd
+        ]
+        return min(distances)[1] if distances else self.mission
 
     @property
     def usable(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _BRACKETS = re.compile(r"[(\[{].*?[)\]}]")
 _UNIT = r"(_(ppm|ppt|percent|e_s|adu|counts|m?jy))?"
@@ -41,6 +42,7 @@ REJECTED = (r"tglc_flags|moving",)  # a community pipeline's own verdict: anythi
 STAR = (r"(tic|kic|epic|kep|kepler|star|target|object)_?(id|name)?",)
 
 
+@lru_cache(4096)
 def simplify(name: str) -> str:
     """'Rel. Flux (ppm)' becomes 'rel_flux'."""
     return "_".join(re.findall(r"[^\W_]+", _BRACKETS.sub(" ", name.lower())))
@@ -48,6 +50,11 @@ def simplify(name: str) -> str:
 
 def best_matches(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
     """Where the names are that fit the most preferred pattern that any of them fits."""
+    return list(_best_matches(tuple(names), tuple(patterns)))
+
+
+@lru_cache(1024)  # a survey's files all have the same columns
+def _best_matches(names: tuple[str, ...], patterns: tuple[str, ...]) -> list[int]:
     simple = [simplify(name) for name in names]
     if patterns in (TIME, FLUX, MAGNITUDE):
         simple = ["" if _NOT_A_MEASUREMENT.search(s.removesuffix("_e_s")) else s for s in simple]

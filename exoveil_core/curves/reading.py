@@ -1,50 +1,91 @@
-"""Light curves from files. A file's format is told by its content, not by its name."""
+"""Light curves from files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from exoveil_core.curves.formats.arrays import parse_npy, parse_npz
-from exoveil_core.curves.formats.fits import parse_fits
-from exoveil_core.curves.formats.text import parse_text
-from exoveil_core.curves.formats.unpacking import unpack
+from exoveil_core.curves.choices import AUTOMATIC, Choices
+from exoveil_core.curves.columns import labelled
+from exoveil_core.curves.folders import files_at
+from exoveil_core.curves.formats.detection import parse
+from exoveil_core.curves.identity import Identity, same_stars
 from exoveil_core.curves.interpretation import interpret
 from exoveil_core.curves.joining import join
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.curves.refusals import refusing_by_name
 from exoveil_core.errors import InputError
 
-PARSER_BY_SIGNATURE = {b"SIMPLE  =": parse_fits, b"\x93NUMPY": parse_npy, b"PK\x03\x04": parse_npz}
-SUFFIXES = ("fits", "fit", "csv", "tsv", "txt", "dat", "lc", "tbl", "ecsv", "npy", "npz", "gz")
+Refused = Callable[[Path, InputError], None]
 
 
-def read_curve(path: Path) -> LightCurve:
+def read_curve(path: Path, choices: Choices = AUTOMATIC) -> LightCurve:
     """One file, sorted by time and divided by its median, or an `InputError` that says why not."""
     with refusing_by_name(path.name or str(path)):
-        content = unpack(path)
-        parsers = (p for start, p in PARSER_BY_SIGNATURE.items() if content.startswith(start))
-        return interpret(next(parsers, parse_text)(content), path.name)
+        return interpret(parse(path), path.name, choices)
 
 
-def read_stars(paths: Iterable[Path]) -> list[LightCurve]:
-    """One curve for each star in these files and folders, in the order in which they appear."""
-    files = {file.resolve(): file for path in paths for file in _files_at(path)}
-    stars: dict[str | Path, list[LightCurve]] = {}
+def column_names(path: Path) -> list[str]:
+    """The columns of numbers, which `Choices` may name."""
+    with refusing_by_name(path.name):
+        table = parse(path)
+        return [column.name for column in labelled(table) if table.has_numbers(column)]
+
+
+def read_stars(
+    paths: Iterable[Path], choices: Choices = AUTOMATIC, refused: Refused | None = None
+) -> list[LightCurve]:
+    """One curve for each star in these files and folders, in the order in which they appear.
+
+    A bad file raises `InputError`; or, given `refused`, is reported there and left out.
+    """
+    files = {file.resolve(): file for path in paths for file in files_at(path)}
+    curves = {}
     for file in files.values():
-        curve = read_curve(file)
-        stars.setdefault(curve.star if curve.catalogued else file, []).append(curve)
-    return [join(curves) for curves in stars.values()]
+        try:
+            curves[file] = read_curve(file, choices)
+        except InputError as refusal:
+            if refused is None:
+                raise
+            refused(file, refusal)
+    return join_by_star(curves, refused)
 
 
-def _files_at(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.suffix[1:].lower() in SUFFIXES
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
-    if not files:
-        raise InputError(f"The folder {path} holds no light-curve files.")
-    return files
+def read_star(paths: Sequence[Path], refused: Refused | None = None) -> LightCurve:
+    """One of `group_by_star`'s groups. If no file is good, the last one's refusal is raised."""
+    refusals: dict[Path, InputError] = {}
+    stars = read_stars(paths, refused=refusals.__setitem__ if refused else None)
+    last = None if stars else refusals.popitem()[1]
+    if refused:
+        for path, refusal in refusals.items():
+            refused(path, refusal)
+    if last:
+        raise last
+    if len(stars) > 1:
+        raise InputError(f"{stars[0].star} and {stars[1].star} are not known to be one star.")
+    return stars[0]
+
+
+def join_by_star(
+    curves: Mapping[Path, LightCurve], refused: Refused | None = None
+) -> list[LightCurve]:
+    """Given `refused`, a file whose unknown time axis prevents a join is reported there."""
+    paths, stars = list(curves), []
+    for group in same_stars([Identity.of(curve) for curve in curves.values()]):
+        parts = {paths[index]: curves[paths[index]] for index in group}
+        try:
+            stars.append(join(list(parts.values())))
+        except InputError:
+            if refused is None:
+                raise
+            stars.append(_join_what_fits(parts, refused))
+    return stars
+
+
+def _join_what_fits(curves: Mapping[Path, LightCurve], refused: Refused) -> LightCurve:
+    kept: list[LightCurve] = []
+    for path, curve in sorted(curves.items(), key=lambda item: item[1].bjd_offset is None):
+        try:
+            joined = join([*kept, curve])
+            kept.append(curve)
+        except InputError as refusal:
+            refused(path, refusal)
+    return joined

@@ -18,7 +18,7 @@ def refusing_by_name(name: str) -> Iterator[None]:
         try:
             yield
         except InputError as cause:
-            raise InputError(f"Cannot use {name}: {cause}.") from None
+            raise type(cause)(f"Cannot use {name}: {cause}.") from None
         except Exception as error:  # parsers raise almost anything on damaged bytes
             raise InputError(
                 f"Cannot use {name}: it is damaged or not a light curve ({type(error).__name__})."

@@ -1,11 +1,11 @@
 """A file's content before it has a meaning: what every format is parsed into."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from exoveil_core.errors import InputError
 
@@ -38,8 +38,11 @@ class RawTable:
         """The column as native float64, with NaN for missing cells."""
         if column.values.dtype.kind in "biuf":
             return column.values.astype(np.float64)
-        cells = pd.Series(column.values).fillna("").astype(str).str.strip().str.lower()
-        cells = cells.mask(cells.isin(MISSING_CELLS), "nan").to_numpy(dtype=object)
+        cells = [str(cell) for cell in column.values.tolist()]
+        if not self.decimal_comma and "_" not in "".join(cells):  # Python takes 1_0 for a number
+            with suppress(ValueError):
+                return np.array([float(cell or "nan") for cell in cells])
+        cells = ["nan" if cell.strip().lower() in MISSING_CELLS else cell for cell in cells]
         try:
             return np.array([parse_number(cell, self.decimal_comma) for cell in cells])
         except ValueError:

@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
+from exoveil_core.curves.choices import BKJD, BTJD, MJD, TIME_UNITS, Ambiguous, offset_of
 from exoveil_core.curves.columns import FOLDED
 from exoveil_core.curves.header import number
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
-BKJD, BTJD, MJD = 2454833.0, 2457000.0, 2400000.5
 NAMED_AXES = {"bkjd": BKJD, "btjd": BTJD, "tbjd": BTJD, "mjd": MJD, "bmjd": MJD}
 JULIAN_DATES = (2_440_000, 2_480_000)  # 1968 to 2077
-PER_DAY = {"s|secs?|seconds?": 86400, "min|mins|minutes?": 1440, "h|hrs?|hours?": 24}
+SPELLINGS = {"seconds": "s|secs?|seconds?", "minutes": "mins?|minutes?", "hours": "h|hrs?|hours?"}
 FIRST_SECTOR_BTJD, SECTOR_DAYS, SECTOR_TOLERANCE_DAYS = 1339.0, 27.3, 90.0
 SNAPSHOT_POINTS = 10
 FEWEST_POINTS_TO_JUDGE = 100
@@ -21,18 +21,30 @@ _SUBTRACTED = re.compile(
 )
 
 
-def times_in_days(table: RawTable, column: Column) -> np.ndarray:
+def stated_unit(table: RawTable, column: Column) -> str:
     words = _words(f"{column.name} {column.unit or table.header.get('timeunit', '')}")
-    per_day = next((n for unit, n in PER_DAY.items() if re.search(rf"\b({unit})\b", words)), 1)
-    time = table.numbers(column) / per_day
+    spelt = (unit for unit, spelling in SPELLINGS.items() if re.search(rf"\b({spelling})\b", words))
+    return next(spelt, "days")
+
+
+def times_in_days(table: RawTable, column: Column, unit: str) -> np.ndarray:
+    time = table.numbers(column) / TIME_UNITS[unit]
     if not np.isfinite(time).any():
         raise InputError(f"its time column, {column.name!r}, is empty")
     return time
 
 
-def bjd_offset(table: RawTable, column: Column, time: np.ndarray) -> float | None:
-    """The first stated offset that makes the times into believable dates."""
-    middle, header = float(np.median(time)), table.header
+def bjd_offset(
+    table: RawTable, column: Column, time: np.ndarray, chosen: str | None = None
+) -> float | None:
+    """The chosen system's, or the first stated offset that makes the times believable dates."""
+    middle, header = float(time[time.size // 2]), table.header
+    earliest, latest = JULIAN_DATES
+    if chosen is not None:
+        offset = offset_of(chosen)
+        if offset is not None and not earliest < middle + offset < latest:
+            raise Ambiguous(f"its times, near {middle:.0f}, are no believable dates in {chosen}")
+        return offset
     stated = [0.0, _offset_in(f"{column.name} {column.unit}")]
     for reference, origin in (("bjdref", 0.0), ("jdref", 0.0), ("mjdref", MJD)):
         if (whole := number(header, f"{reference}i", reference)) is not None:
@@ -46,7 +58,6 @@ def bjd_offset(table: RawTable, column: Column, time: np.ndarray) -> float | Non
         sector_middle = FIRST_SECTOR_BTJD + SECTOR_DAYS * (sector - 1)
         if abs(middle - sector_middle) < SECTOR_TOLERANCE_DAYS:
             stated.append(BTJD)
-    earliest, latest = JULIAN_DATES
     return next((o for o in stated if o is not None and earliest < middle + o < latest), None)
 
 

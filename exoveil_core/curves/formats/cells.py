@@ -8,19 +8,25 @@ from exoveil_core.curves.table import is_number
 
 SEPARATORS = ("\t", ";", "|", " ", ",")  # the comma last: it may be a decimal mark
 COMMENT_MARKS = "#%/!"
+_COMMENT = re.compile(rf'[ \t"]*(?!#N/A)[{COMMENT_MARKS}]')
 
 
 def is_comment(line: str) -> bool:
-    bare = line.lstrip(' \t"')
-    return bare.startswith(tuple(COMMENT_MARKS)) and not bare.startswith("#N/A")
+    return _COMMENT.match(line) is not None
 
 
 def split(line: str, separator: str) -> list[str]:
     """The line's cells, up to the last one that is not blank."""
-    if separator == " ":
-        line = re.sub("[ \t]+", " ", line).strip()
-    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    cells = [cell.strip() for cell in next(reader)]
+    if '"' in line:
+        line = re.sub("[ \t]+", " ", line).strip() if separator == " " else line
+        reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
+        cells = [cell.strip() for cell in next(reader)]
+    elif separator == " ":
+        return line.split()
+    elif " " in line or not line.isprintable():
+        cells = [cell.strip() for cell in line.split(separator)]
+    else:
+        cells = line.split(separator)
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -32,9 +38,14 @@ def count_numbers(cells: Sequence[str]) -> int:
 
 def separator_of(lines: Sequence[str]) -> str:
     """The one that yields the most numbers."""
-    return max(SEPARATORS, key=lambda s: sum(count_numbers(split(line, s)) for line in lines))
+    present = [s for s in SEPARATORS if any(s in line for line in lines)] or [SEPARATORS[0]]
+    if len(present) == 1:
+        return present[0]
+    return max(present, key=lambda s: sum(count_numbers(split(line, s)) for line in lines))
 
 
 def uses_decimal_comma(lines: Sequence[str], separator: str) -> bool:
     cells = [cell for line in lines for cell in split(line, separator)]
+    if not any("," in cell for cell in cells):
+        return False
     return sum(is_number(c, True) for c in cells) > sum(is_number(c, False) for c in cells)

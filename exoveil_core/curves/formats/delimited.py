@@ -1,9 +1,10 @@
 """Columns of text as people save them: any usual separator, with remarks above and below."""
 
 import re
-from itertools import islice
+from collections import Counter
+from itertools import islice, zip_longest
 
-import pandas as pd
+import numpy as np
 
 from exoveil_core.curves.formats import cells, preamble
 from exoveil_core.curves.table import MISSING_CELLS, Column, RawTable
@@ -11,6 +12,7 @@ from exoveil_core.errors import InputError
 
 SAMPLE_LINES = 40
 LONGEST_PREAMBLE = 500
+_NUMERALS = re.compile(r"[\d.,eE+-]*")
 
 
 def parse_delimited(text: str) -> RawTable:
@@ -31,9 +33,9 @@ def parse_delimited(text: str) -> RawTable:
     names = names or [""] * width
     _require_whole_rows(body, len(names), separator, text)
 
-    frame = pd.DataFrame(body.values()).reindex(columns=range(len(names)))
+    columns = zip_longest(names, *body.values(), fillvalue="")
     return RawTable(
-        [Column(name, frame[i].to_numpy(object)) for i, name in enumerate(names)],
+        [Column(column[0], np.array(column[1:], object)) for column in columns],
         header=preamble.keywords(remarks),
         comments=remarks,
         decimal_comma=cells.uses_decimal_comma(sample, separator),
@@ -52,7 +54,10 @@ def _extent_of_data(rows: dict[int, list[str]]) -> tuple[int, int]:
         blank = sum(cell.lower() in MISSING_CELLS for cell in rows[n])
         return numbers >= 2 or (numbers == 1 and numbers + blank == len(rows[n]))
 
-    header = next((n for n in islice(rows, LONGEST_PREAMBLE) if preamble.is_header(rows[n])), 0)
+    worded = (
+        n for n in islice(rows, LONGEST_PREAMBLE) if not _NUMERALS.fullmatch("".join(rows[n]))
+    )
+    header = next((n for n in worded if preamble.is_header(rows[n])), 0)
     # A header in mid-file may follow rows of data, which must not pass for titles.
     if sum(is_data(n) for n in islice(rows, LONGEST_PREAMBLE) if n < header) > 5:
         header = 0
@@ -65,7 +70,8 @@ def _extent_of_data(rows: dict[int, list[str]]) -> tuple[int, int]:
 
 def _require_whole_rows(body: dict[int, list[str]], width: int, separator: str, text: str) -> None:
     *_, last = body
-    usual = pd.Series([len(row) for row in body.values()]).mode().max()
+    lengths = Counter(map(len, body.values()))
+    usual = max(lengths, key=lambda length: (lengths[length], length))
     cut_short = not text.endswith(("\n", "\r", separator)) and last == len(text.splitlines())
     if cut_short and len(body[last]) < usual:
         raise InputError(f"it is truncated: line {last} stops after {len(body[last])} columns")

@@ -8,6 +8,7 @@ from pathlib import Path
 from exoveil_core.errors import InputError
 
 MAX_MEGABYTES = 100
+GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 def unpack(path: Path) -> bytes:
@@ -18,7 +19,7 @@ def unpack(path: Path) -> bytes:
         raise InputError("there is no such file") from None
     except OSError as error:
         raise InputError(f"it cannot be opened ({error.strerror})") from None
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(GZIP_SIGNATURE):
         try:
             content = _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
         except (EOFError, OSError, zlib.error):
@@ -26,6 +27,12 @@ def unpack(path: Path) -> bytes:
     if not content or content.isspace():
         raise InputError("it is empty")
     return content
+
+
+def beginning(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        zipped = file.peek().startswith(GZIP_SIGNATURE)
+        return gzip.GzipFile(fileobj=file).read(size) if zipped else file.read(size)
 
 
 def require_within_limit(size: int) -> None:

@@ -1,0 +1,151 @@
+"""A Parquet table of curves, read a few rows at a time.
+
+It has a row for each quarter or sector: `star`, the arrays `time` and `flux`, and optionally
+`segment`, `mag`, `teff`, `logg` and `radius`. A KIC, EPIC or TIC star's times are on its mission's
+axis, or are full Julian dates.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from exoveil_core.curves import header
+from exoveil_core.curves.brightness import is_positive, normalised
+from exoveil_core.curves.choices import BKJD, BTJD
+from exoveil_core.curves.joining import join
+from exoveil_core.curves.lightcurve import LightCurve, Source, StellarParameters, select_rows
+from exoveil_core.curves.time_axis import JULIAN_DATES
+from exoveil_core.errors import InputError
+
+AXIS_OF_MISSION = {"Kepler": BKJD, "K2": BKJD, "TESS": BTJD}
+REQUIRED = ("star", "time", "flux")
+STELLAR = {"mag": "magnitude", "teff": "teff", "logg": "logg", "radius": "radius"}
+ROWS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class TableStar:
+    star: str
+    rows: tuple[int, ...]
+
+
+def table_stars(path: Path) -> list[TableStar]:
+    """Reads only the column of names."""
+    rows = defaultdict(list)
+    with _opened(path) as file:
+        for row, star in enumerate(file.read(columns=["star"])["star"].to_pylist()):
+            rows[f"row {row + 1}" if star is None else str(star)].append(row)
+    return [TableStar(star, tuple(found)) for star, found in rows.items()]
+
+
+def read_table(path: Path) -> Iterator[LightCurve]:
+    """A curve for each star."""
+    return read_table_stars(path, table_stars(path))
+
+
+def read_table_stars(
+    path: Path,
+    stars: Sequence[TableStar],
+    refused: Callable[[TableStar, InputError], None] | None = None,
+) -> Iterator[LightCurve]:
+    """These stars in this order. A bad one raises; or, given `refused`, is reported there."""
+    rows = _rows(path, np.sort([row for star in stars for row in star.rows]))
+    waiting: dict[int, LightCurve] = {}
+    for star in stars:
+        while max(star.rows) not in waiting:
+            if (found := next(rows, None)) is None:
+                raise InputError(f"{path.name} has changed: it has no row {max(star.rows) + 1}.")
+            waiting[found[0]] = found[1]
+        try:
+            curve = _joined(star.star, [waiting.pop(row) for row in star.rows])
+        except InputError as refusal:
+            if refused is None:
+                raise
+            refused(star, refusal)
+        else:
+            yield curve
+
+
+def read_table_rows(path: Path) -> Iterator[LightCurve]:
+    """A curve for each row, as it was stored."""
+    with _opened(path) as file:
+        count = file.metadata.num_rows
+    return (curve for _, curve in _rows(path, np.arange(count)))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
+    refusal = InputError(
+        f"{path.name} is not a Parquet table with the columns star, time and flux."
+    )
+    try:
+        with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+            if not set(REQUIRED) <= set(file.schema_arrow.names):
+                raise refusal
+            yield file
+    except (OSError, ArrowException, AttributeError) as error:  # the last: time is not an array
+        raise refusal from error
+
+
+def _rows(path: Path, wanted: np.ndarray) -> Iterator[tuple[int, LightCurve]]:
+    with _opened(path) as file:
+        columns = [c for c in file.schema_arrow.names if c in (*REQUIRED, "segment", *STELLAR)]
+        end = 0
+        for group in range(file.num_row_groups):
+            start, end = end, end + file.metadata.row_group(group).num_rows
+            left = wanted[(wanted >= start) & (wanted < end)]
+            batches = file.iter_batches(ROWS_AT_ONCE, [group], columns, use_threads=False)
+            while left.size:
+                batch = next(batches)
+                here, left = np.split(left, [np.searchsorted(left, start + len(batch))])
+                for row in here.tolist():
+                    yield row, _curve({c: batch[c][row - start] for c in columns}, path.name)
+                start += len(batch)
+
+
+def _curve(cells: dict[str, Any], file_name: str) -> LightCurve:
+    time, flux = (
+        np.array(cell.values.to_numpy(zero_copy_only=False) if cell.is_valid else [], float)
+        for cell in (cells.pop("time"), cells.pop("flux"))
+    )
+    row = {name: cell.as_py() for name, cell in cells.items()}
+    star = header.as_catalogue_id(str(row["star"])) or str(row["star"])
+    mission = header.MISSION_OF_CATALOGUE.get(star.split(" ")[0])
+    offset = 0.0 if np.any(time > JULIAN_DATES[0]) else AXIS_OF_MISSION.get(mission or "")
+    kind, number = header.SEGMENT_OF_MISSION.get(mission or "", "segment"), row.get("segment")
+    segment = None if number is None else f"{kind} {number}"
+    stellar = {name: header.number(row, column) or None for column, name in STELLAR.items()}
+    return LightCurve(
+        time,
+        flux,
+        star,
+        offset,
+        mission,
+        stellar=StellarParameters(**stellar),
+        sources=(Source(f"{file_name}, {segment or star}", "time", "flux", segment),),
+    )
+
+
+def _joined(star: str, rows: Sequence[LightCurve]) -> LightCurve:
+    parts = []
+    for row in rows:
+        if row.time.size != row.flux.size:
+            raise InputError(f"{star} has {row.time.size} times but {row.flux.size} fluxes.")
+        if not row.usable.any():
+            continue
+        if not is_positive(row.flux):
+            raise InputError(f"{star} has flux centred on zero, so depths cannot be measured.")
+        in_order = np.argsort(row.time, kind="stable")
+        row = select_rows(row, in_order[np.isfinite(row.time[in_order])])
+        parts.append(replace(row, flux=normalised(row.flux)))
+    if not parts:
+        raise InputError(f"{star} has no usable flux.")
+    return join(parts)
