@@ -1,0 +1,92 @@
+"""What a period search reports. Times and durations are in days on the curve's axis; errors 1σ."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A trial period, at the phase and duration that suit it best."""
+
+    period: float
+    epoch: float
+    duration: float
+    depth: float  # fraction of the star's light
+    snr: float  # of all transits together
+    significance: float  # the S/N that is left when no single event can carry the period
+    dips: tuple[float, ...] = ()  # times of the matching clear dips, if they gave the period
+
+
+@dataclass(frozen=True)
+class Transit:
+    """One that has data. Time and duration are NaN where it is too faint or too incomplete."""
+
+    number: int  # orbits since the epoch
+    calculated: float  # by the signal's period and epoch
+    time: float
+    time_error: float
+    duration: float
+    duration_error: float
+    depth: float
+    depth_error: float
+
+    @property
+    def snr(self) -> float:
+        return self.depth / self.depth_error
+
+    @property
+    def centre(self) -> float:
+        return self.calculated if np.isnan(self.time) else self.time
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """A peak, fitted under the noise model that is learnt with its transits hidden."""
+
+    period: float
+    period_error: float
+    epoch: float  # of the first transit that has data
+    epoch_error: float
+    duration: float  # first to last contact
+    depth: float
+    depth_error: float
+    transits: list[Transit] = field(repr=False)
+    time: np.ndarray = field(repr=False)  # the searched points, less those of masked signals
+    flux: np.ndarray = field(repr=False)  # over the star's own variation, so about 1
+    model: np.ndarray = field(repr=False)  # the fitted transits, likewise
+    aliases: tuple[float, ...] = ()  # other periods that the data allow as well
+
+    @property
+    def snr(self) -> float:
+        return self.depth / self.depth_error
+
+    @property
+    def timed(self) -> list[Transit]:
+        return [transit for transit in self.transits if np.isfinite(transit.time)]
+
+
+@dataclass(frozen=True, eq=False)
+class Periodogram:
+    """One pass over the trial periods."""
+
+    periods: np.ndarray = field(repr=False)
+    power: np.ndarray = field(repr=False)  # folded S/N, with single events capped
+    peaks: list[Peak] = field(repr=False)  # best first
+    threshold: float  # of a peak's significance
+    aliases: tuple[float, ...] = ()  # of the best peak
+
+    @property
+    def found(self) -> bool:
+        """Whether the best peak is a detection."""
+        return bool(self.peaks) and is_detection(self.peaks[0], self.threshold)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    periodogram: Periodogram
+    signal: Signal | None  # the best peak if it is a detection, and never otherwise
+
+
+def is_detection(peak: Peak, threshold: float) -> bool:
+    return bool(peak.dips) or peak.significance >= threshold
