@@ -1,0 +1,62 @@
+"""The catalogues of known signals."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Row, Select, bindparam, delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from db.tables import Candidate, Star
+from db.tables.signals import Catalogue, KnownSignal
+
+MATCHED = ("known", "known_as", "known_kind")
+SIGNAL = (
+    "star", "name", "kind", "epoch", "period", "duration", "depth", "epoch_error", "period_error",
+)  # fmt: skip
+
+
+def catalogues(session: Session) -> Sequence[Catalogue]:
+    return session.scalars(select(Catalogue).order_by(Catalogue.id)).all()
+
+
+def add(session: Session, catalogue: Catalogue, signals: Sequence[Mapping[str, Any]]) -> None:
+    """It takes the place of one with the same name and layout."""
+    same = (Catalogue.name == catalogue.name, Catalogue.layout == catalogue.layout)
+    session.execute(delete(Catalogue).where(*same))
+    session.add(catalogue)
+    session.flush()
+    if signals:
+        session.connection().execute(insert(KnownSignal).values(catalogue_id=catalogue.id), signals)
+
+
+def remove(session: Session, name: str) -> bool:
+    gone = delete(Catalogue).where(Catalogue.name == name).returning(Catalogue.id)
+    return bool(session.scalars(gone).all())
+
+
+def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[Any]]:
+    """Their catalogue's id, then `SIGNAL`. With None, those of all stored stars."""
+    query: Select[Any] = select(KnownSignal.catalogue_id, *(getattr(KnownSignal, c) for c in SIGNAL))
+    query = query.where(KnownSignal.star.in_(select(Star.name) if stars is None else stars))
+    return session.connection().execute(query.order_by(KnownSignal.id)).all()
+
+
+def stored_sightings(session: Session) -> Sequence[Row[Any]]:
+    """Each candidate's id, then its star, BJD, duration, depth and if simulated, then `MATCHED`."""
+    query = select(
+        Candidate.id,
+        Star.name,
+        Candidate.time + Star.bjd_offset,
+        Candidate.duration,
+        Candidate.depth,
+        Star.simulated,
+        *(getattr(Candidate, name) for name in MATCHED),
+    )
+    return session.connection().execute(query.join_from(Candidate, Star)).all()
+
+
+def set_matches(session: Session, changes: Sequence[Mapping[str, Any]]) -> None:
+    """Each mapping holds `MATCHED`, and the candidate's id as `candidate`."""
+    if changes:
+        statement = update(Candidate).where(Candidate.id == bindparam("candidate"))
+        session.connection().execute(statement, changes)

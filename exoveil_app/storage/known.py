@@ -1,0 +1,98 @@
+"""Known signals between the database and the matching."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from sqlalchemy.orm import Session
+
+from db import known
+from db.tables import Candidate, Star
+from db.tables.signals import Catalogue as CatalogueRow
+from exoveil_core.known.layouts import LAYOUTS
+from exoveil_core.known.matching import Match, Sighting, match
+from exoveil_core.known.reading import Catalogue
+from exoveil_core.known.signals import Kind, Signal, by_star
+
+MOST_NAMES = 5000  # in one query
+
+
+def store(session: Session, read: Catalogue, name: str, origin: str | None, by: str) -> CatalogueRow:
+    row = CatalogueRow(
+        name=name,
+        layout=read.layout.title,
+        origin=origin,
+        added_by=by,
+        entries=read.rows,
+        undated=read.undated,
+    )
+    signals = [  # NaN is the one value that differs from itself
+        {key: value if value == value else None for key, value in vars(signal).items()}
+        for signal in read.signals
+    ]
+    known.add(session, row, signals)
+    return row
+
+
+def matches(session: Session, sightings: Sequence[Sighting]) -> list[Match]:
+    stars = {seen.star for seen in sightings}
+    return _matches(session, sightings, stars if len(stars) <= MOST_NAMES else None)
+
+
+def sighting(row: Candidate, star: Star) -> Sighting:
+    bjd = None if star.bjd_offset is None else row.time + star.bjd_offset
+    return Sighting(star.name, bjd, row.duration, row.depth, star.simulated)
+
+
+def matched_columns(session: Session, sightings: Sequence[Sighting]) -> list[dict[str, str | None]]:
+    """For each, the values of a candidate's `Matched` columns."""
+    found = matches(session, sightings)
+    return [dict(zip(known.MATCHED, _values(one), strict=True)) for one in found]
+
+
+def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
+    """Set these candidates' `Matched` columns, in two queries however many they are."""
+    with session.no_autoflush:
+        found = matches(session, [sighting(row, row.star) for row in rows])
+    for row, one in zip(rows, found, strict=True):
+        row.known, row.known_as, row.known_kind = _values(one)
+
+
+def match_all_again(session: Session) -> int:
+    """How many stored candidates' answers changed."""
+    rows = known.stored_sightings(session)
+    found = _matches(session, [Sighting(*row[1:6]) for row in rows], None)
+    changes = [
+        dict(zip(known.MATCHED, values, strict=True), candidate=row[0])
+        for row, values in zip(rows, map(_values, found), strict=True)
+        if values != row[6:]
+    ]
+    known.set_matches(session, changes)
+    return len(changes)
+
+
+def by_authority(catalogues: Sequence[CatalogueRow]) -> list[CatalogueRow]:
+    """Of two in one layout the longer comes first, since catalogues only grow."""
+    order = list(LAYOUTS)
+    return sorted(catalogues, key=lambda row: (order.index(row.layout), -row.entries, -row.id))
+
+
+def covered(catalogues: Sequence[CatalogueRow]) -> set[str]:
+    return {LAYOUTS[row.layout].prefix for row in catalogues if LAYOUTS[row.layout].complete}
+
+
+def _matches(
+    session: Session, sightings: Sequence[Sighting], stars: Collection[str] | None
+) -> list[Match]:
+    catalogues = by_authority(known.catalogues(session))
+    rank = {row.id: index for index, row in enumerate(catalogues)}
+    rows = known.signals_of(session, stars) if catalogues else []
+    signals = by_star(
+        Signal(star, name, Kind(kind), *(math.nan if n is None else n for n in numbers))
+        for _, star, name, kind, *numbers in sorted(rows, key=lambda row: rank.get(row[0], 0))
+    )
+    return match(sightings, signals, covered(catalogues))
+
+
+def _values(found: Match) -> tuple[str, str | None, str | None]:
+    signal = found.signal
+    return found.status.value, signal and signal.name, signal and signal.kind.value
