@@ -7,6 +7,7 @@ long transit, as of a planet that nobody knows, at those times.
 """
 
 import argparse
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -63,11 +64,12 @@ def report_timing_variations(signals: dict) -> None:
     for planet, star in TRANSIT_TIMES.items():
         bjd = pd.read_csv(shared_data() / f"catalogues/ttv/{planet}.csv").time + BKJD
         period = np.diff(np.sort(bjd)).min()
-        koi = min(signals[star], key=lambda signal: abs(signal.period - period))
+        kois = [signal for signal in signals[star] if "KOI" in signal.name]
+        koi = min(kois, key=lambda signal: abs(signal.period - period))
         seen = [Sighting(star, time, koi.duration, koi.depth) for time in bjd]
-        named = sum(found.signal is koi for found in match(seen, signals, {"KIC"}))
+        said = Counter(str(found.status) for found in match(seen, signals, {"KIC"}))
         strays = np.abs(bjd - koi.nearest_transit(bjd)).max() * 24
-        print(f"{koi.name}: {named} of {len(bjd)} published times, up to {strays:.1f} h off")
+        print(f"{koi.name}: published times up to {strays:.1f} h off, {dict(said)}")
 
 
 def main() -> None:
@@ -99,7 +101,7 @@ def main() -> None:
     report_timing_variations(signals)
     recognised = sum(shares(events, signals))
     print(f"Real events known or perhaps known: {recognised:.1%} (target {TARGET:.0%})")
-    raise SystemExit(recognised < TARGET)
+    raise SystemExit(int(recognised < TARGET))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ def of_events(curve: LightCurve, events: Sequence[Event]) -> list[Match]:
             event.duration,
             event.depth,
             curve.simulated,
+            curve.aliases,
         )
         for event in events
     ]

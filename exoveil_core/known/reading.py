@@ -12,12 +12,12 @@ from exoveil_core.curves.refusals import refusing_by_name
 from exoveil_core.curves.time_axis import JULIAN_DATES
 from exoveil_core.errors import InputError
 from exoveil_core.known.layouts import Layout, layout_of
-from exoveil_core.known.signals import Signal
+from exoveil_core.known.signals import SECONDARY, Signal
 from exoveil_core.sheets import Sheet, read_sheet
 
 USUAL_EPOCH_ERROR = 0.01  # days
 DEEPEST = 0.9  # a deeper entry is the flux in transit, or a failed fit
-SECONDARY = ", secondary eclipse"
+NARROWEST = 0.002  # of an orbit; a narrower eclipse is a failed fit
 _STAR = re.compile(r"\s*(KIC|EPIC|TIC)?[\s_-]*0*(\d+)([.,]0+)?\s*", re.IGNORECASE)
 
 
@@ -125,19 +125,15 @@ def _with_eclipses(sheet: Sheet, signals: list[Signal]) -> Iterator[Signal]:
         gaussians, polynomials = (sheet.numbers(f"{eclipse}_{quantity}_{f}") for f in ("2g", "pf"))
         return np.where(np.isnan(gaussians), polynomials, gaussians)
 
-    secondary_phase = (fitted("sec", "pos") - fitted("prim", "pos")) % 1
-    for signal, width, phase, secondary_width in zip(
-        signals,
-        fitted("prim", "width").tolist(),
-        secondary_phase.tolist(),
-        fitted("sec", "width").tolist(),
-        strict=True,
-    ):
-        yield replace(signal, duration=width * signal.period)
-        if phase > 0 and signal.period > 0:
-            yield replace(
-                signal,
-                name=signal.name + SECONDARY,
-                epoch=signal.epoch + phase * signal.period,
-                duration=secondary_width * signal.period,
-            )
+    def shapes(eclipse: str) -> list[list[float]]:
+        depth = _between(fitted(eclipse, "depth"), 0, DEEPEST)
+        return np.transpose([_between(fitted(eclipse, "width"), NARROWEST), depth]).tolist()
+
+    phases = ((fitted("sec", "pos") - fitted("prim", "pos")) % 1).tolist()
+    for signal, phase, *eclipses in zip(signals, phases, shapes("prim"), shapes("sec"), strict=True):
+        primary, secondary = (
+            replace(signal, duration=width * signal.period, depth=depth) for width, depth in eclipses
+        )
+        yield primary
+        if (delay := phase * signal.period) > 0:
+            yield replace(secondary, name=signal.name + SECONDARY, epoch=signal.epoch + delay)

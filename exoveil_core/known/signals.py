@@ -9,6 +9,7 @@ from enum import StrEnum
 import numpy as np
 
 EARTH_TRANSIT_DAYS, YEAR_DAYS = 13 / 24, 365.25
+SECONDARY = ", secondary eclipse"  # ends the name of one that a catalogue lists by itself
 
 
 class Kind(StrEnum):
