@@ -36,7 +36,9 @@ def remove(session: Session, name: str) -> bool:
 
 def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[Any]]:
     """Their catalogue's id, then `SIGNAL`. With None, those of all stored stars."""
-    query: Select[Any] = select(KnownSignal.catalogue_id, *(getattr(KnownSignal, c) for c in SIGNAL))
+    query: Select[Any] = select(
+        KnownSignal.catalogue_id, *(getattr(KnownSignal, c) for c in SIGNAL)
+    )
     query = query.where(KnownSignal.star.in_(select(Star.name) if stars is None else stars))
     return session.connection().execute(query.order_by(KnownSignal.id)).all()
 

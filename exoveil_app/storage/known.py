@@ -16,7 +16,9 @@ from exoveil_core.known.signals import Kind, Signal, by_star
 MOST_NAMES = 5000  # in one query
 
 
-def store(session: Session, read: Catalogue, name: str, origin: str | None, by: str) -> CatalogueRow:
+def store(
+    session: Session, read: Catalogue, name: str, origin: str | None, by: str
+) -> CatalogueRow:
     row = CatalogueRow(
         name=name,
         layout=read.layout.title,

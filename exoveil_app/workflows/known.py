@@ -90,14 +90,20 @@ def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> 
 
     require(by, Role.LEAD)
     before, change, read = {row.name: row.entries for row in catalogues()}, Change(), []
-    addresses = {n: downloads.address_of(n, settings.catalogue_mirror()) for n in downloads.ADDRESSES}
+    addresses = {
+        n: downloads.address_of(n, settings.catalogue_mirror()) for n in downloads.ADDRESSES
+    }
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(addresses)) as pool:
-        jobs = {pool.submit(downloads.download, addresses[n], Path(folder, n)): n for n in addresses}
+        jobs = {
+            pool.submit(downloads.download, addresses[n], Path(folder, n)): n for n in addresses
+        }
         for done, job in enumerate(as_completed(jobs), 1):
             name = jobs[job]
             try:
                 job.result()
-                read.append((_whole(Path(folder, name), before.get(name, 0)), name, addresses[name]))
+                read.append(
+                    (_whole(Path(folder, name), before.get(name, 0)), name, addresses[name])
+                )
             except InputError as cause:
                 change.failures.append(f"{name} was not updated: {str(cause).rstrip('.')}.")
             progress(done / len(jobs))

@@ -130,9 +130,12 @@ def _with_eclipses(sheet: Sheet, signals: list[Signal]) -> Iterator[Signal]:
         return np.transpose([_between(fitted(eclipse, "width"), NARROWEST), depth]).tolist()
 
     phases = ((fitted("sec", "pos") - fitted("prim", "pos")) % 1).tolist()
-    for signal, phase, *eclipses in zip(signals, phases, shapes("prim"), shapes("sec"), strict=True):
+    for signal, phase, *eclipses in zip(
+        signals, phases, shapes("prim"), shapes("sec"), strict=True
+    ):
         primary, secondary = (
-            replace(signal, duration=width * signal.period, depth=depth) for width, depth in eclipses
+            replace(signal, duration=width * signal.period, depth=depth)
+            for width, depth in eclipses
         )
         yield primary
         if (delay := phase * signal.period) > 0:
