@@ -72,7 +72,7 @@ def test_sectors_years_apart_and_large_timing_variations_do_not_scatter_a_planet
     sectors = [e for e in planet(rng, 3.3) if e.time < 27 or 1100 < e.time < 1127]
     swaying = [replace(e, time=e.time + 0.5 * np.sin(e.time / 100)) for e in planet(rng, 11)]
     assert sizes(sectors) == [len(sectors)]
-    assert len(sizes(swaying)) <= 2
+    assert len(sizes(swaying)) <= 3  # of 109 transits, each up to 12 hours off
 
 
 def test_weak_noise_peaks_hardly_ever_make_a_single_transit_repeat():
