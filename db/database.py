@@ -1,50 +1,56 @@
-"""Connections, transactions and bringing the schema up to date."""
+"""Transactions, and bringing the schema up to date."""
 
-import sqlite3
-from contextlib import AbstractContextManager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import RLock
 
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.orm import Session, sessionmaker
+from sqlalchemy import URL, Connection, make_url
+from sqlalchemy.orm import Session
 
-MIGRATIONS = Path(__file__).with_name("migrations")
-BUSY_TIMEOUT_MS = 60_000
+from db import revisions
+from db.engines import open_engine
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        self.engine = create_engine(url)
-        if self.engine.dialect.name == "sqlite":
-            event.listen(self.engine, "connect", _configure_sqlite)
-            event.listen(self.engine, "begin", _begin_sqlite)
+        self.engine = open_engine(make_url(url))
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
+        # SQLite's waiting writers poll, and the unlucky starve. Here a process's threads queue.
+        self._turn = RLock()
 
     def reading(self) -> Session:
         """One consistent view, which waits for no writer."""
         return Session(self.engine)
 
-    def writing(self) -> AbstractContextManager[Session]:
-        """One transaction, committed when the block ends without an error."""
-        return sessionmaker(self._writer, expire_on_commit=False).begin()
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """The only writer, until the block ends. It is then on disk, or after an error undone."""
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
 
-    def migrate(self) -> None:
-        with self._writer.begin() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, "head")
+    def migrate(
+        self, to: str = revisions.HEAD, *, before: Callable[[str], object] | None = None
+    ) -> None:
+        """All or nothing. `before` gets the old revision, at a time when nobody else can write."""
+        with self.engine.connect() as connection:
+            if revisions.current(connection) == to:
+                return
+        with self._changing_tables() as connection:
+            found = revisions.current(connection)  # another process may have been first
+            if found != to:
+                if found and before:
+                    before(found)
+                revisions.upgrade(connection, to)
 
-
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves
-    connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _begin_sqlite(connection: Connection) -> None:
-    # A transaction that reads before it writes fails at once if another writer got in between,
-    # whatever the busy timeout. So writers take the lock first.
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    @contextmanager
+    def _changing_tables(self) -> Iterator[Connection]:
+        with self._turn, self._writer.connect() as connection:
+            if self.is_sqlite:
+                # SQLite alters a table by dropping it, which would cascade to other tables' rows.
+                connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+            try:
+                with connection.begin():
+                    yield connection
+            finally:
+                connection.invalidate()  # never back into the pool

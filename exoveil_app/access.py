@@ -19,6 +19,11 @@ class NotAllowed(InputError):
     pass
 
 
+class SignedOut(NotAllowed):
+    def __init__(self, message: str = "You are signed out. Open your link, or ask a lead.") -> None:
+        super().__init__(message)
+
+
 @dataclass(frozen=True)
 class Actor:
     name: str  # unique in a team; votes and models carry it
@@ -32,7 +37,18 @@ def owner() -> Actor:
 
 
 def require(actor: Actor, role: Role) -> None:
-    if actor.role < role:
-        raise NotAllowed(
-            f"That needs a {role.name.lower()}, and you are a {actor.role.name.lower()}."
-        )
+    """Asks the database, so that a revocation or a change of role holds from the next act on."""
+    held = actor.role if actor.person_id is None else _present_role(actor)
+    if held < role:
+        raise NotAllowed(f"That needs a {role.name.lower()}, and you are a {held.name.lower()}.")
+
+
+def _present_role(actor: Actor) -> Role:
+    from db.tables.people import Person
+    from exoveil_app.storage import workspace
+
+    with workspace.database().reading() as session:
+        person = session.get(Person, actor.person_id)
+    if person is None or person.revoked or person.name != actor.name:
+        raise SignedOut
+    return Role(person.role)

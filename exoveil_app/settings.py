@@ -20,3 +20,28 @@ def user() -> str:
 def mast_server() -> str | None:
     """A mirror to ask instead of MAST itself."""
     return os.environ.get("EXOVEIL_MAST_URL") or None
+
+
+def database_url() -> str | None:
+    """PostgreSQL, instead of the SQLite file in `home`."""
+    return os.environ.get("EXOVEIL_DATABASE_URL", "").strip() or None
+
+
+def team() -> bool:
+    """Sign-in even on loopback, as behind a reverse proxy. `exoveil app --team` sets it."""
+    return os.environ.get("EXOVEIL_TEAM", "").lower() not in ("", "0", "false", "no")
+
+
+def public_url() -> str | None:
+    """Where people reach the server, for the links that invite them."""
+    return os.environ.get("EXOVEIL_URL", "").strip().rstrip("/") or None
+
+
+def trusts_provider_emails() -> bool:
+    """For an OIDC provider that assigns addresses itself, and does not mark them as verified."""
+    return os.environ.get("EXOVEIL_OIDC_TRUST_EMAIL") == "1"
+
+
+def catalogue_mirror() -> str | None:
+    """A web folder to download the catalogues from, instead of the archives."""
+    return os.environ.get("EXOVEIL_CATALOGUE_URL") or None

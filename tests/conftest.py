@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import postgresql
 from tests.mast import serving_mast
 
 
@@ -20,7 +21,20 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own labels."""
     monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EXOVEIL_USER", "tester")
+    for name in ("EXOVEIL_DATABASE_URL", "EXOVEIL_TEAM", "EXOVEIL_URL"):
+        monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_database(request, home, monkeypatch):
+    """Runs a test twice: workflows, commands and servers use SQLite, then PostgreSQL."""
+    if request.param == "sqlite":
+        yield request.param
+    else:
+        with postgresql.empty_database() as url:
+            monkeypatch.setenv("EXOVEIL_DATABASE_URL", url)
+            yield request.param
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).parents[1]
 EXOVEIL = os.environ.get("EXOVEIL_TEST_COMMAND") or Path(sys.executable).with_name("exoveil")
+STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", "--server.headless=true"]
 PATIENCE_SECONDS = int(os.environ.get("EXOVEIL_TEST_PATIENCE", "300"))
 
 
@@ -20,26 +21,39 @@ def run(*arguments):
         return subprocess.run(command, cwd=elsewhere, capture_output=True, text=True, check=False)
 
 
-@contextmanager
-def serving(*, from_checkout=False):
-    """The address of a running app, started by `exoveil app` or by `streamlit run app.py`."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [EXOVEIL, "app", "--no-browser", f"--port={port}"]
+        return free.getsockname()[1]
+
+
+def serving(*, from_checkout=False, team=False):
+    """The address of a running app, started by `exoveil app` or by `streamlit run app.py`."""
+    port = free_port()
     if from_checkout:
-        command = [sys.executable, "-m", "streamlit", "run", "app.py"]
-        command += ["--server.headless=true", f"--server.port={port}"]
+        return started([*STREAMLIT_RUN, "app.py", f"--server.port={port}"], port, cwd=CHECKOUT)
+    options = ["--team", "--address=127.0.0.1"] if team else []
+    return started([EXOVEIL, "app", "--no-browser", f"--port={port}", *options], port)
+
+
+@contextmanager
+def started(command, port, *, cwd=None, stdout=subprocess.DEVNULL):
     with (
         TemporaryDirectory() as elsewhere,
-        subprocess.Popen(
-            command, cwd=CHECKOUT if from_checkout else elsewhere, stdout=subprocess.DEVNULL
-        ) as server,
+        subprocess.Popen(command, cwd=cwd or elsewhere, stdout=stdout) as server,
     ):
         try:
             _wait_until_listening(server, port)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
+
+
+def invited(name, role):
+    """A new member's `Invitation`, with `.actor` and `.link(address)`."""
+    from exoveil_app.access import owner
+    from exoveil_app.workflows import team
+
+    return team.invite(name, role, by=owner())
 
 
 def _wait_until_listening(server, port):

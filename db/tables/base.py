@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
+from math import isnan
 
 from sqlalchemy import (
     DateTime,
@@ -22,6 +23,7 @@ class Label(StrEnum):
     INSTRUMENTAL = "instrumental"
     OTHER = "other astrophysical"
     UNSURE = "unsure"
+    DISPUTED = "disputed"  # only ever a consensus, and nobody's vote
 
 
 class UniversalTime(TypeDecorator[datetime]):
@@ -37,6 +39,16 @@ class UniversalTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class NanAsNull(TypeDecorator[float]):
+    """As SQLite stores it. PostgreSQL would keep a NaN, and rank it above every number."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: float | None, dialect: Dialect) -> float | None:
+        return None if value is None or isnan(value) else float(value)
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -48,7 +60,7 @@ class Base(DeclarativeBase):
     )
     type_annotation_map = {  # noqa: RUF012
         str: Text,
-        float: Double,
+        float: Double().with_variant(NanAsNull(), "postgresql"),
         datetime: UniversalTime,
         Label: Enum(Label, native_enum=False, length=20),
     }

@@ -1,46 +1,58 @@
 """`exoveil app`."""
 
-import time
-from importlib import import_module
+import os
 from pathlib import Path
-from threading import Thread
 from typing import Annotated
 
 from typer import Option, Typer
 
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries app.py inside the package; a checkout has it beside the package.
-SITE = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
+from exoveil_core import InputError
 
 commands = Typer()
 
 
 @commands.command()
 def app(
+    team: Annotated[bool, Option("--team", help="Serve the network, with sign-in.")] = False,
     port: Annotated[
         int | None, Option(min=1, max=65535, help="By default 8501, or the next free one.")
     ] = None,
+    address: Annotated[
+        str | None, Option(help="Where to listen. By default 127.0.0.1; with --team, everywhere.")
+    ] = None,
+    url: Annotated[
+        str | None, Option(help="Where people reach it, if by a name or through a proxy.")
+    ] = None,
+    certificate: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="A PEM file, to serve HTTPS.")
+    ] = None,
+    key: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="The certificate's private key.")
+    ] = None,
     browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
 ) -> None:
-    """Start the web app, on this computer only."""
-    from streamlit.web.cli import main as streamlit
+    """Start the web app: for this computer only, or with --team for the network."""
+    from exoveil_app import settings
+    from exoveil_app.server.addresses import EVERYWHERE
+    from exoveil_app.server.launching import SITE, launch
 
-    # Also in .streamlit/config.toml, but only flags outrank the environment.
-    flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-    if port:
-        flags.append(f"--server.port={port}")
-    if not browser:
-        flags.append("--server.headless=true")
-    Thread(target=_warm_up, daemon=True).start()
-    streamlit(["run", str(SITE / "app.py"), *flags], prog_name="streamlit")
+    if bool(certificate) != bool(key):
+        raise InputError("--certificate and --key go together.")
+    if url:
+        if not url.startswith(("http://", "https://")):
+            raise InputError("--url must start with https:// or http://.")
+        os.environ["EXOVEIL_URL"] = url
+    if team:
+        os.environ["EXOVEIL_TEAM"] = "1"
+    if settings.team():
+        from exoveil_app.storage import workspace
 
-
-def _warm_up() -> None:
-    """Import the database's libraries once the server is up, while the browser loads its own."""
-    from streamlit import runtime
-
-    while not (
-        runtime.exists() and runtime.get_instance().state is not runtime.RuntimeState.INITIAL
-    ):
-        time.sleep(0.02)
-    import_module("exoveil_app.widgets.frame")
+        workspace.database()  # refuse now, if it cannot be used
+    launch(
+        SITE / "app.py",
+        address=address or (EVERYWHERE if team else "127.0.0.1"),
+        browser=browser,
+        port=port,
+        sslCertFile=certificate,
+        sslKeyFile=key,
+    )

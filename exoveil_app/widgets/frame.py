@@ -1,7 +1,7 @@
 """What every page shares: the navigation, refusals, progress, and users' text kept as text."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from exoveil_app.access import Actor, Role, require
-from exoveil_app.storage import workspace
-from exoveil_app.widgets.signing_in import actor
+from exoveil_app.widgets import signing_in
 from exoveil_core import InputError
 
 SEARCH = "pages/search.py"
@@ -24,29 +23,46 @@ SIGNALS = "pages/signals.py"
 SURVEY = "pages/survey.py"
 ROUNDS = "pages/rounds.py"
 TEAM = "pages/team.py"
+# In the order of the work: find, label, look at the results, improve.
+PAGES = {
+    SEARCH: ("Search", Role.VETTER),
+    SURVEY: ("Survey", Role.LEAD),
+    PERIODS: ("Periods", Role.VETTER),
+    SIGNALS: ("Signals", Role.VETTER),
+    VET: ("Vet", Role.VIEWER),
+    ROUNDS: ("Rounds", Role.VIEWER),
+    CANDIDATES: ("Candidates", Role.VIEWER),
+    MODELS: ("Models", Role.VIEWER),
+    TEAM: ("Team", Role.LEAD),
+}
 # No page has a Material icon, which Streamlit would fetch from Google for the browser's tab.
 ICON = Path(__file__).with_name("icon.svg")
 LOGO = Path(__file__).with_name("logo.svg")
 
 
 def navigation() -> Page:
+    """Pages that the visitor cannot use are hidden and not left out, so their links say why."""
     st.session_state.has_navigation = True
+    role = Role.VIEWER
+    with suppress(InputError):  # `open_page` shows it
+        role = signing_in.visitor().role
     pages = [
-        st.Page(SEARCH, title="Search", default=True),
-        st.Page(SURVEY, title="Survey"),
-        st.Page(VET, title="Vet"),
-        st.Page(ROUNDS, title="Rounds"),
-        st.Page(CANDIDATES, title="Candidates"),
-        st.Page(PERIODS, title="Periods"),
-        st.Page(SIGNALS, title="Signals"),
-        st.Page(MODELS, title="Models"),
-        st.Page(TEAM, title="Team"),
+        st.Page(
+            file,
+            title=title,
+            default=file == SEARCH,
+            visibility="visible" if role >= needs else "hidden",
+        )
+        for file, (title, needs) in PAGES.items()
     ]
-    return st.navigation(pages, position="top")
+    chosen = st.navigation(pages, position="top")
+    if not chosen.url_path and role < PAGES[SEARCH][1]:
+        st.switch_page(CANDIDATES)
+    return chosen
 
 
 def open_page(title: str, *, needs: Role = Role.VIEWER) -> Actor:
-    """Every page's first call."""
+    """Every page's first call. A page needs at least the role that `PAGES` gives it."""
     if "has_navigation" not in st.session_state:
         # A deep link to a fresh server runs the page without app.py, until navigation is declared.
         navigation()
@@ -54,13 +70,20 @@ def open_page(title: str, *, needs: Role = Role.VIEWER) -> Actor:
     st.set_page_config(f"{title} · ExoVeil", ICON, layout="wide")
     st.logo(LOGO)
     try:
-        workspace.database()
-        visitor = actor()
-        require(visitor, needs)
+        signing_in.start_over_if_restored()
+        visitor = signing_in.visitor()
+        signing_in.show(visitor)
+        require(visitor, max(needs, dict(PAGES.values()).get(title, needs)))
     except InputError as refusal:
         _show_refusal(refusal)
         st.stop()
     return visitor
+
+
+def show_dead_end(refusal: InputError) -> None:
+    """For a refusal that cut the page short."""
+    _show_refusal(refusal)
+    st.button("Back to the page", icon=":material/arrow_back:", key=f"back-{id(refusal)}")
 
 
 @contextmanager

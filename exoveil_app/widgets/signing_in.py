@@ -1,8 +1,48 @@
 """Who is at this browser."""
 
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
 from exoveil_app.access import Actor, owner
+from exoveil_app.server import cookies
+from exoveil_app.server.addresses import base_path
+from exoveil_app.server.gate import needs_sign_in
+from exoveil_app.storage import workspace
+from exoveil_app.workflows.signing_in import who
+
+STYLE = Path(__file__).with_suffix(".css").read_text()
 
 
 def actor() -> Actor:
     """For pages, callbacks, dialogs and fragments alike."""
-    return owner()
+    if _screen_is_void():
+        raise workspace.StorageError(workspace.RESTORED)
+    return visitor()
+
+
+def visitor() -> Actor:
+    return who(cookies.read(st.context.cookies)) if needs_sign_in() else owner()
+
+
+def start_over_if_restored() -> None:
+    """The ids that this session holds may now be other candidates', or nobody's."""
+    if _screen_is_void():
+        st.session_state.clear()
+        st.toast("A backup was restored, and this page shows it now.")
+
+
+def show(visitor: Actor) -> None:
+    """In the header. Signing out leaves the page, so nothing of the session stays on screen."""
+    if visitor.person_id is not None:
+        st.html(
+            f'<form class="signed-in" method="post" action="{base_path()}/sign-out">'
+            f"<b>{escape(visitor.name)}</b><span>{visitor.role.name.lower()}</span>"
+            f"<button>Sign out</button></form><style>{STYLE}</style>"
+        )
+
+
+def _screen_is_void() -> bool:
+    restores = workspace.database().restores()
+    return bool(st.session_state.setdefault("restores", restores) != restores)

@@ -3,7 +3,7 @@ from urllib.parse import urlparse
 import pytest
 
 from tests.browser import driving
-from tests.running import serving
+from tests.running import invited, serving
 
 
 @pytest.fixture(scope="module")
@@ -29,3 +29,24 @@ def page(browser):
 def address():
     with serving() as address:
         yield address
+
+
+@pytest.fixture
+def team_address():
+    with serving(team=True) as address:
+        yield address
+
+
+@pytest.fixture
+def sign_in(browser, team_address):
+    """Invites a person, and returns a browser of their own that shows `path`."""
+    pages = []
+
+    def open_as(name, role, path=""):
+        pages.append(driving.signed_in(browser, invited(name, role).link(team_address)))
+        pages[-1].goto(f"{team_address}/{path}")
+        return pages[-1]
+
+    yield open_as
+    for page in pages:
+        page.close()

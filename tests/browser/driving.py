@@ -31,6 +31,13 @@ def new_page(browser, color_scheme="light"):
     return page
 
 
+def signed_in(browser, link, color_scheme="light"):
+    """A blank page whose browser has opened the link, without the cost of drawing the app."""
+    page = new_page(browser, color_scheme)
+    assert page.request.get(link, max_redirects=0).status == 303
+    return page
+
+
 def settle(page):
     """Wait until the script has run and nothing stale is on screen."""
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")

@@ -1,13 +1,12 @@
 import pytest
 
-from db.database import Database
 from db.tables import Candidate, Star
+from exoveil_app.storage import workspace
 
 
 @pytest.fixture
-def database(tmp_path):
-    database = Database(f"sqlite:///{tmp_path}/test.sqlite")
-    database.migrate()
+def database(each_database):
+    database = workspace.database()
     yield database
     database.engine.dispose()
 

@@ -9,6 +9,7 @@ from sqlalchemy.schema import CreateTable
 
 from db import models, votes
 from db.tables import SHIPPED_MODEL, Base, Label, Promotion
+from exoveil_app.storage import workspace
 
 
 def test_migrations_make_exactly_the_tables(database):
@@ -28,8 +29,8 @@ def test_postgresql_would_hold_a_full_julian_date():
     assert "time DOUBLE PRECISION" in str(table)
 
 
-def test_sqlite_runs_in_wal_mode_with_a_busy_timeout(database):
-    with database.engine.connect() as connection:
+def test_sqlite_runs_in_wal_mode_with_a_busy_timeout():
+    with workspace.database().engine.connect() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA busy_timeout").scalar() >= 10_000
 

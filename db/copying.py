@@ -1,0 +1,68 @@
+"""Backups. Whichever database is in use, a backup is one SQLite file."""
+
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import JSON, URL, Connection, MetaData, Table, func, select
+
+from db import history, revisions
+from db.database import Database
+
+ROWS_AT_ONCE = 200  # a row may hold a light curve
+
+
+def sqlite_url(file: Path) -> URL:
+    return URL.create("sqlite", database=str(file))
+
+
+def snapshot(database: Database, file: Path) -> None:
+    """What was committed at one moment, at whatever revision. Writers carry on meanwhile."""
+    with database.engine.connect() as source:
+        if database.is_sqlite:
+            with closing(sqlite3.connect(file)) as target:
+                source.connection.backup(target)
+        else:
+            copy = Database(sqlite_url(file))
+            try:
+                copy.migrate(revisions.current(source) or revisions.HEAD)
+                with copy.writing() as session:
+                    replace_rows(source, session.connection())
+            finally:
+                copy.engine.dispose()
+    with closing(sqlite3.connect(file)) as target:
+        target.execute("PRAGMA journal_mode = DELETE")  # so it opens on a read-only disk
+
+
+def replace_rows(source: Connection, target: Connection, *, but: Collection[str] = ()) -> None:
+    """Between databases at one revision."""
+    theirs = {table.name: table for table in _tables(source)}
+    ours = [table for table in _tables(target) if table.name not in but]
+    with history.rewritable(target):
+        for table in reversed(ours):
+            target.execute(table.delete())
+        for table in ours:
+            rows = select(theirs[table.name]).order_by(*theirs[table.name].primary_key)
+            with source.execute(rows.execution_options(yield_per=ROWS_AT_ONCE)) as result:
+                for some in result.mappings().partitions():
+                    target.execute(table.insert(), [dict(row) for row in some])
+            _continue_numbering(target, table)
+
+
+def _tables(connection: Connection) -> list[Table]:
+    """As the database has them, which before a migration is not as the code has. Parents first."""
+    found = MetaData()
+    found.reflect(connection, only=lambda name, _: name != "alembic_version")
+    for table in found.sorted_tables:
+        for column in table.columns:
+            if isinstance(column.type, JSON):
+                column.type = JSON(none_as_null=column.nullable is True)
+    return found.sorted_tables
+
+
+def _continue_numbering(target: Connection, table: Table) -> None:
+    column = table.autoincrement_column
+    if target.dialect.name == "postgresql" and column is not None:
+        sequence = func.pg_get_serial_sequence(table.name, column.name)
+        target.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))

@@ -1,0 +1,74 @@
+"""Every request passes here before Streamlit sees it: pages, the socket, uploads and media."""
+
+from collections.abc import Callable
+from functools import cache
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+from streamlit import get_option
+
+from exoveil_app import settings
+from exoveil_app.server.addresses import base_path, is_loopback, listens_beyond_loopback
+from exoveil_app.server.notices import notice
+
+# Streamlit's own scripts and settings, which are the same for everybody.
+PUBLIC = ("/static/", "/_stcore/health", "/_stcore/host-config")
+PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip")
+# Takes a request and its path below the base. Answers it, or returns None to let it through.
+Keeper = Callable[[HTTPConnection, str], Response | None]
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, keeper: Keeper) -> None:
+        self.app, self.keeper = app, keeper
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer: ASGIApp | None = None
+        if scope["type"] != "lifespan":
+            path = scope["path"].removeprefix(base_path())
+            if not path.startswith(PUBLIC):
+                answer = await run_in_threadpool(self.keeper, HTTPConnection(scope), path)
+        if answer and scope["type"] == "websocket":
+            answer = WebSocketClose(1008)
+        await (answer or self.app)(scope, receive, send)
+
+
+def needs_sign_in() -> bool:
+    return settings.team() or not is_loopback(get_option("server.address")) or _is_exposed()
+
+
+_is_exposed = cache(listens_beyond_loopback)
+
+
+def keep_workspace(request: HTTPConnection, path: str) -> Response | None:
+    if not needs_sign_in():
+        return keep_local(request, path)
+    from exoveil_app.server.members import keep_members
+
+    return keep_members(request, path)
+
+
+def keep_local(request: HTTPConnection, _path: str) -> Response | None:
+    """Refuses what came through a proxy, or from another site by DNS rebinding."""
+    headers = request.headers
+    urls = (f"//{headers.get('host', '')}", headers.get("origin", "//localhost"))
+    hosts = (request.client and request.client.host, *map(_host, urls))
+    if all(map(is_loopback, hosts)) and not any(name.startswith(PROXY_HEADERS) for name in headers):
+        return None
+    return notice(
+        403,
+        "For this computer only",
+        "This server has no sign-in, so it refuses forwarded requests and other host names. "
+        "To share it, also behind a reverse proxy, start it with: exoveil app --team",
+    )
+
+
+def _host(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None

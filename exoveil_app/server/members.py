@@ -1,0 +1,82 @@
+"""The gate of a team's server: signing in and out, and nothing else for anybody signed out."""
+
+from datetime import timedelta
+from urllib.parse import quote, unquote, urlencode
+
+from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse, Response
+
+from exoveil_app.access import NotAllowed, Role, SignedOut, require
+from exoveil_app.server import cookies, oidc
+from exoveil_app.server.addresses import base_path
+from exoveil_app.server.notices import notice
+from exoveil_app.workflows import signing_in
+from exoveil_core import InputError
+
+FIRST_PAGES = {Role.VIEWER: "/candidates", Role.VETTER: "/vet", Role.LEAD: "/team"}
+WAY_BACK = "exoveil-way-back"  # a cookie: the page that was asked for before going to a provider
+
+
+def keep_members(request: HTTPConnection, path: str) -> Response | None:
+    try:
+        return _answer(request, path)
+    except SignedOut as refusal:
+        return _sign_in_page(request, "/", str(refusal))
+    except NotAllowed as refusal:
+        return notice(403, "Not allowed", str(refusal))
+    except InputError:
+        # The cause names paths and hosts, which are not for strangers.
+        return notice(
+            503, "The database is unavailable", "On the server, `exoveil team list` says why."
+        )
+
+
+def _answer(request: HTTPConnection, path: str) -> Response | None:
+    token = cookies.read(request.cookies)
+    if path.startswith("/join/"):
+        token = signing_in.by_link(path.removeprefix("/join/"))
+        return _enter(request, token, FIRST_PAGES[signing_in.who(token).role])
+    if path == "/sign-out" and request.scope.get("method") == "POST" and token:
+        signing_in.sign_out(token)
+        return cookies.redirect_with("", timedelta(), request, f"{base_path()}/")
+    if path in (*oidc.ROUTES, "/sign-in") and oidc.providers():
+        return _to_provider(request) if path == "/sign-in" else None
+    if email := oidc.vouched_email(request):
+        way_back = unquote(request.cookies.get(WAY_BACK, ""))
+        return _enter(request, signing_in.by_email(email), way_back)
+    try:
+        visitor = signing_in.who(token)
+    except SignedOut:
+        page = f"{path}?{request.scope['query_string'].decode('latin-1')}".rstrip("?")
+        return _sign_in_page(request, page, "Open your own link, which a lead can give you.")
+    if path.startswith("/_stcore/upload_file"):
+        require(visitor, Role.VETTER)
+    return None
+
+
+def _enter(request: HTTPConnection, token: str, page: str) -> Response:
+    on_this_server = f"{base_path()}/" + page.lstrip("/\\")
+    response = cookies.redirect_with(token, signing_in.LASTS, request, on_this_server)
+    oidc.forget(request, response)
+    return response
+
+
+def _sign_in_page(request: HTTPConnection, page: str, text: str) -> Response:
+    buttons = {
+        f"Sign in with {'your institution' if name == 'default' else name}": (
+            f"{base_path()}/sign-in?{urlencode({'provider': name, 'page': page})}"
+        )
+        for name in oidc.providers()
+    }
+    response = notice(401, "Sign in", text, buttons)
+    oidc.forget(request, response)
+    return response
+
+
+def _to_provider(request: HTTPConnection) -> Response:
+    provider, page = (request.query_params.get(name, "") for name in ("provider", "page"))
+    if provider not in oidc.providers():
+        raise SignedOut("This server has no such provider.")
+    response = RedirectResponse(oidc.login_url(provider), 303)
+    response.set_cookie(WAY_BACK, quote(page, safe=""), max_age=600, httponly=True)
+    return response

@@ -1,0 +1,62 @@
+"""What app.py hands to `st.App`."""
+
+import sys
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from threading import Thread
+
+from starlette.middleware import Middleware
+from streamlit import get_option
+
+from exoveil_app import settings
+from exoveil_app.server import addresses
+from exoveil_app.server.gate import Gate, keep_workspace
+from exoveil_core import InputError
+
+MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace)]
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    url = addresses.of_this_server()
+    if settings.team() or addresses.listens_beyond_loopback():
+        url = _greet_the_team(url)
+    else:
+        print(f"ExoVeil is at {url}, for this computer only.", flush=True)
+    if not get_option("server.headless"):
+        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    # The pages' libraries load while the browser loads its own.
+    Thread(target=import_module, args=["exoveil_app.widgets.frame"], daemon=True).start()
+    yield
+
+
+def show_refusals(error: Exception) -> bool:
+    """Whatever a page, a callback or a fragment let through."""
+    if isinstance(error, InputError):
+        from exoveil_app.widgets import frame
+
+        frame.show_dead_end(error)
+    return isinstance(error, InputError)
+
+
+def _greet_the_team(url: str) -> str:
+    """Returns what the owner's browser should open."""
+    from exoveil_app.workflows import team
+
+    print(f"ExoVeil is at {url}, and every page needs sign-in.", flush=True)
+    if url.startswith("http:"):
+        print("Without TLS, use it on a network that you trust.", flush=True)
+    try:
+        invitation = team.first_lead()
+    except InputError as refusal:
+        print(refusal, file=sys.stderr)
+        return url
+    addresses.remember(url)
+    if invitation is None:
+        print("A lost link is replaced by: exoveil team link NAME", flush=True)
+        return url
+    link = invitation.link(url)
+    print(f"\nThe lead's link, shown only now. Keep it to yourself:\n\n  {link}\n", flush=True)
+    return link

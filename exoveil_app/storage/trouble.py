@@ -1,0 +1,55 @@
+"""What to tell the user when the database cannot be used."""
+
+from sqlalchemy import URL
+from sqlalchemy.engine import ExceptionContext
+
+from exoveil_core import InputError
+
+FULL = "the disk is full. Nothing was saved or damaged: free some space and try again"
+READ_ONLY = "it or its disk is read-only. Nothing was saved or damaged"
+BUSY = "another task has been writing to it for a minute. Nothing was saved: try again"
+DAMAGED = "the file is damaged, or no database. `exoveil restore` brings back a backup"
+# By the start of SQLite's result code, or of PostgreSQL's SQLSTATE.
+CAUSES = {
+    "SQLITE_FULL": FULL,
+    "SQLITE_IOERR": "the disk is full or failing. Nothing was saved: free some space and try again",
+    "SQLITE_READONLY": READ_ONLY,
+    "SQLITE_CANTOPEN": "it cannot be opened. Its disk may be read-only, or its folder not yours",
+    "SQLITE_BUSY": BUSY,
+    "SQLITE_CORRUPT": DAMAGED,
+    "SQLITE_NOTADB": DAMAGED,
+    "53100": FULL,
+    "25006": READ_ONLY,
+    "55P03": BUSY,
+    "42501": "this user lacks the privileges to make and change its tables",
+}
+
+
+class StorageError(InputError):
+    """The fault lies with the database or its disk, and not with what was to be stored."""
+
+
+def place(url: URL) -> str:
+    """Without the password, which a URL may also carry in its query."""
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    return str(URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+
+
+def newer(name: object) -> StorageError:
+    return StorageError(f"{name} is from a newer ExoVeil: upgrade to open it. It was not changed.")
+
+
+def explain(failure: ExceptionContext) -> StorageError | None:
+    """What to raise in place of the driver's error; None if it is the program's own fault."""
+    if failure.is_pre_ping or not failure.engine:
+        return None  # the pool will connect again
+    error, url = failure.original_exception, failure.engine.url
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+    cause = next((cause for start, cause in CAUSES.items() if code.startswith(start)), None)
+    if not cause and url.get_backend_name() != "sqlite":
+        from psycopg import OperationalError
+
+        if isinstance(error, OperationalError):
+            cause = str(error).partition("\n")[0].rstrip(".")
+    return StorageError(f"Cannot use the database {place(url)}: {cause}.") if cause else None

@@ -1,0 +1,148 @@
+"""Who is in the team. A link's token is returned once, and only its hash is kept."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from db import people
+from db.tables.people import Person
+from exoveil_app import settings, tokens
+from exoveil_app.access import Actor, Role, require
+from exoveil_app.storage import workspace
+from exoveil_core import InputError
+
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Invitation:
+    actor: Actor
+    token: str
+
+    def link(self, server: str) -> str:
+        return f"{server}/join/{self.token}"
+
+
+def as_actor(person: Person) -> Actor:
+    return Actor(person.name, Role(person.role), person.id)
+
+
+def members(at_least: Role = Role.VIEWER) -> list[Actor]:
+    """Those who are not revoked."""
+    with workspace.database().reading() as session:
+        return [as_actor(p) for p in people.everyone(session) if _holds(p, at_least)]
+
+
+def everyone(*, by: Actor) -> list[Person]:
+    require(by, Role.LEAD)
+    with workspace.database().reading() as session:
+        return list(people.everyone(session))
+
+
+def invite(name: str, role: Role = Role.VETTER, *, by: Actor, email: str = "") -> Invitation:
+    require(by, Role.LEAD)
+    name = checked_name(name)
+    with workspace.database().writing() as session:
+        if taken := _named(session, name):
+            raise InputError(f"{taken.name} is taken. Choose another name, or make a new link.")
+        person = Person(name=name, role=role, invited_by=by.name)
+        person.email = _checked_email(session, email, person)
+        return _give_link(session, person)
+
+
+def new_link(name: str, *, by: Actor) -> Invitation:
+    """Ends the old link and its sign-ins, and lets a revoked person back in."""
+    with _changing(name, by) as (session, person):
+        return _give_link(session, person)
+
+
+def change_role(name: str, role: Role, *, by: Actor) -> None:
+    with _changing(name, by) as (_, person):
+        person.role = role
+
+
+def change_email(name: str, email: str, *, by: Actor) -> None:
+    """An empty one removes it."""
+    with _changing(name, by) as (session, person):
+        person.email = _checked_email(session, email, person)
+
+
+def revoke(name: str, *, by: Actor) -> None:
+    """Their votes stay."""
+    with _changing(name, by) as (session, person):
+        person.link_hash = None
+        people.sign_out_everywhere(session, person)
+
+
+def first_lead() -> Invitation | None:
+    """If nobody leads yet, whoever owns the computer does, under the name that their votes have."""
+    with workspace.database().writing() as session:
+        if _has_lead(session):
+            return None
+        name = checked_name(settings.user())
+        person = _named(session, name) or Person(name=name, invited_by=name)
+        person.role = Role.LEAD
+        return _give_link(session, person)
+
+
+def checked_name(typed: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    # Persian and Indic scripts need the joiners.
+    visible = name.replace("\u200c", "").replace("\u200d", "")
+    if not (visible and len(name) <= LONGEST_NAME and visible.isprintable()):
+        raise InputError(f"A name needs 1 to {LONGEST_NAME} characters, all of them visible.")
+    return name
+
+
+@contextmanager
+def _changing(name: str, by: Actor) -> Iterator[tuple[Session, Person]]:
+    require(by, Role.LEAD)
+    with workspace.database().writing() as session:
+        person = _named(session, name)
+        if person is None:
+            raise InputError(f"Nobody in the team is called {name}.")
+        led = _holds(person, Role.LEAD)
+        yield session, person
+        if led and not _has_lead(session):
+            raise InputError(f"{person.name} is the only lead. Make somebody else a lead first.")
+
+
+def _give_link(session: Session, person: Person) -> Invitation:
+    token = tokens.new()
+    person.link_hash = tokens.hashed(token)
+    session.add(person)
+    session.flush()
+    people.sign_out_everywhere(session, person)
+    return Invitation(as_actor(person), token)
+
+
+def _holds(person: Person, role: Role) -> bool:
+    return not person.revoked and person.role >= role
+
+
+def _has_lead(session: Session) -> bool:
+    return any(_holds(person, Role.LEAD) for person in people.everyone(session))
+
+
+def _named(session: Session, name: str) -> Person | None:
+    """Names that differ only in case, width or spaces are one name."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"[\s\u200c\u200d]", "", unicodedata.normalize("NFKC", text).casefold())
+
+    return next((p for p in people.everyone(session) if plain(p.name) == plain(name)), None)
+
+
+def _checked_email(session: Session, typed: str, person: Person) -> str | None:
+    email = typed.strip().lower()
+    if not email:
+        return None
+    if not (re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,255}", email) and email.isprintable()):
+        raise InputError("That is no email address.")
+    if (holder := people.with_email(session, email)) not in (None, person):
+        raise InputError(f"{email} already belongs to {holder and holder.name}.")
+    return email
