@@ -50,7 +50,9 @@ def trials(table: str, planets: int) -> Iterator[Trial]:
     for star, rows in corpus(table).groupby("star"):
         if len(rows) >= FEWEST_QUARTERS:
             rows = rows.sort_values("segment")
-            quiet = Trial(star, 0, np.concatenate([*rows.time]), np.concatenate([*rows.flux], dtype=float))
+            quiet = Trial(
+                star, 0, np.concatenate([*rows.time]), np.concatenate([*rows.flux], dtype=float)
+            )
             yield quiet
             if planets:
                 _, flat, _ = detrended(quiet.time, quiet.flux)

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import JSON, URL, Connection, MetaData, Table, func, select
+from sqlalchemy.exc import NoSuchTableError
 
 from db import history, revisions
 from db.database import Database
@@ -35,10 +36,33 @@ def snapshot(database: Database, file: Path) -> None:
         target.execute("PRAGMA journal_mode = DELETE")  # so it opens on a read-only disk
 
 
+def copy_file(original: Path, file: Path) -> None:
+    """With whatever waits in a write-ahead log beside the original."""
+    with closing(_read_only(original)) as source, closing(sqlite3.connect(file)) as target:
+        source.backup(target)
+
+
+def is_damaged(file: Path) -> bool:
+    try:
+        with closing(_read_only(file)) as database:
+            return bool(database.execute("PRAGMA quick_check").fetchall() != [("ok",)])
+    except sqlite3.OperationalError:
+        raise  # of the disk, and not of the file
+    except sqlite3.DatabaseError:
+        return True
+
+
+def _read_only(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
+
+
 def replace_rows(source: Connection, target: Connection, *, but: Collection[str] = ()) -> None:
     """Between databases at one revision."""
     theirs = {table.name: table for table in _tables(source)}
     ours = [table for table in _tables(target) if table.name not in but]
+    for table in ours:
+        if table.name not in theirs or set(table.c.keys()) != set(theirs[table.name].c.keys()):
+            raise NoSuchTableError(table.name)
     with history.rewritable(target):
         for table in reversed(ours):
             target.execute(table.delete())

@@ -1,5 +1,35 @@
-"""`exoveil backup`."""
+"""`exoveil backup` and `exoveil restore`."""
 
-from typer import Typer
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from exoveil_app.access import owner
 
 commands = Typer()
+
+
+@commands.command()
+def backup(
+    to: Annotated[
+        Path | None, Argument(help="A new file, or a folder. By default, backups/ in the home.")
+    ] = None,
+    list_them: Annotated[
+        bool, Option("--list", help="Make none; list those in backups/, oldest first.")
+    ] = False,
+) -> None:
+    """Copy the whole database to one file, and print its path. The app can keep running."""
+    from exoveil_app.workflows import backups
+
+    for file in backups.listed(by=owner()) if list_them else [backups.back_up(to, by=owner())]:
+        print(file)
+
+
+@commands.command()
+def restore(file: Annotated[Path, Argument(help="Made by `exoveil backup`.")]) -> None:
+    """Put a backup in the place of the data, which is itself backed up first."""
+    from exoveil_app.workflows import backups
+
+    kept = backups.restore(file, by=owner())
+    print(f"Restored {file}. What it replaced is kept in {kept}")

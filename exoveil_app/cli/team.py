@@ -1,5 +1,100 @@
 """`exoveil team`."""
 
-from typer import Typer
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from exoveil_app.access import Role, owner
+
+if TYPE_CHECKING:
+    from exoveil_app.workflows.team import Invitation
+
+
+class RoleName(StrEnum):
+    LEAD = "lead"
+    VETTER = "vetter"
+    VIEWER = "viewer"
+
+
+Name = Annotated[str, Argument(help="As it shows beside their votes.")]
+QrCode = Annotated[bool, Option("--qr", help="Also draw the link as a QR code.")]
 
 commands = Typer()
+group = Typer(help="Invite people to `exoveil app --team`, and revoke them.", no_args_is_help=True)
+commands.add_typer(group, name="team")
+
+
+@group.command("list")
+def list_people() -> None:
+    """Everybody who was ever invited."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from exoveil_app.workflows import team
+
+    table = Table("Name", "Role", "Status", "Email", box=None, pad_edge=False)
+    for person in team.everyone(by=owner()):
+        table.add_row(
+            person.name, Role(person.role).name.lower(), team.status(person), person.email
+        )
+    Console(markup=False, emoji=False, highlight=False).print(
+        table if table.rows else "Nobody yet. Start with: exoveil app --team"
+    )
+
+
+@group.command()
+def invite(
+    name: Name,
+    role: Annotated[RoleName, Option(case_sensitive=False)] = RoleName.VETTER,
+    email: Annotated[str, Option(help="Also admits them through OIDC, if that is set up.")] = "",
+    qr: QrCode = False,
+) -> None:
+    """Print a new person's link."""
+    from exoveil_app.workflows import team
+
+    _print_link(team.invite(name, Role[role.name], email=email, by=owner()), qr)
+
+
+@group.command()
+def link(name: Name, qr: QrCode = False) -> None:
+    """Replace a lost link, or let a revoked person back in. The old one's sign-ins end."""
+    from exoveil_app.workflows import team
+
+    _print_link(team.new_link(name, by=owner()), qr)
+
+
+@group.command()
+def role(name: Name, role: Annotated[RoleName, Argument(case_sensitive=False)]) -> None:
+    """Change what somebody may do, at once."""
+    from exoveil_app.workflows import team
+
+    team.change_role(name, Role[role.name], by=owner())
+    print(f"{name} is now a {role}.")
+
+
+@group.command()
+def email(name: Name, address: Annotated[str, Argument(help='"" removes it.')]) -> None:
+    """Set the address by which OIDC admits somebody."""
+    from exoveil_app.workflows import team
+
+    team.change_email(name, address, by=owner())
+
+
+@group.command()
+def revoke(name: Name) -> None:
+    """End somebody's link and sign-ins, at once. Their votes stay."""
+    from exoveil_app.workflows import team
+
+    team.revoke(name, by=owner())
+    print(f"{name} is revoked.")
+
+
+def _print_link(invitation: "Invitation", qr: bool) -> None:
+    from exoveil_app.figures import qr_codes
+    from exoveil_app.server import addresses
+
+    link = invitation.link(addresses.of_the_team())
+    print(link)
+    if qr:
+        qr_codes.print_in_terminal(link)

@@ -12,10 +12,11 @@ from streamlit import get_option
 
 from exoveil_app import settings
 from exoveil_app.server import addresses
+from exoveil_app.server.fragments import FragmentWatch
 from exoveil_app.server.gate import Gate, keep_workspace
 from exoveil_core import InputError
 
-MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace)]
+MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace), Middleware(FragmentWatch)]
 
 
 @asynccontextmanager

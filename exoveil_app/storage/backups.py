@@ -2,14 +2,20 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlalchemy import inspect
+
 from db import copying
 from db.database import Database
+from db.revisions import NewerDatabase
 from exoveil_app import settings
-from exoveil_app.storage.trouble import StorageError
+from exoveil_app.storage.trouble import StorageError, newer
+from exoveil_core import InputError
 
 
 def folder() -> Path:
@@ -28,6 +34,10 @@ def write(database: Database, file: Path) -> Path:
         with TemporaryDirectory(prefix=".unfinished-", dir=file.parent) as scratch:
             unfinished = Path(scratch, file.name)
             copying.snapshot(database, unfinished)
+            if copying.is_damaged(unfinished):
+                raise StorageError(
+                    "The database is damaged. `exoveil restore` brings back a backup."
+                )
             with unfinished.open("r+b") as written:
                 os.fsync(written.fileno())
             unfinished.rename(file)
@@ -37,3 +47,25 @@ def write(database: Database, file: Path) -> Path:
             f"Cannot write a backup in {file.parent}: {cause}. The database was not changed."
         ) from error
     return file
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[Database]:
+    """A checked copy, brought up to date. The file itself is only read."""
+    if not file.is_file():
+        raise InputError(f"There is no file {file}.")
+    if copying.is_damaged(file):
+        raise InputError(f"{file} is damaged, or no backup. Nothing was changed.")
+    folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".unfinished-", dir=folder()) as scratch:
+        copying.copy_file(file, Path(scratch, "copy"))
+        copy = Database(copying.sqlite_url(Path(scratch, "copy")))
+        try:
+            if not {"alembic_version", "votes"} <= set(inspect(copy.engine).get_table_names()):
+                raise InputError(f"{file} is no backup of ExoVeil's. Nothing was changed.")
+            copy.migrate()
+            yield copy
+        except NewerDatabase:
+            raise newer(file) from None
+        finally:
+            copy.engine.dispose()

@@ -1,11 +1,11 @@
 """The user's database."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from threading import Lock
+from threading import Lock, local
 from typing import Protocol, TypeVar
 
 from sqlalchemy import URL, event, make_url
@@ -44,8 +44,13 @@ class Workspace(Database):
             self.engine.dispose()
             raise trouble.newer(self.place) from None
         self._inode = self._find_inode()
-        self._restores: int | None = None
+        self._restores = 0
+        self._thread = local()  # a job must not write what it worked out from replaced data
         self.restores()
+
+    def reading(self) -> Session:
+        vars(self._thread).setdefault("restores", self._restores)
+        return super().reading()
 
     def restores(self) -> int:
         """How often a backup has replaced the data. What was read before the last is void."""
@@ -54,7 +59,7 @@ class Workspace(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        known = self._restores
+        known = getattr(self._thread, "restores", self._restores)
         with super().writing() as session:
             if self._catch_up(session) != known:
                 raise StorageError(RESTORED)
@@ -67,11 +72,12 @@ class Workspace(Database):
         revision, restores = session.connection().exec_driver_sql(query).one()
         if revision != revisions.HEAD:
             raise trouble.newer(self.place)
-        if self._restores not in (None, restores):
+        if restores > self._restores:
             for forget in _forget_on_restore:
                 forget()
-        self._restores = max(restores, self._restores or 0)
-        return restores
+            self._restores = restores
+        self._thread.restores = restores
+        return int(restores)
 
     def _find_inode(self) -> int | None:
         file = Path(self.place)
@@ -85,6 +91,15 @@ def database() -> Workspace:
     """Made on first use, and brought up to date once in each process."""
     with _opening:
         return _open(url())
+
+
+def set_aside(file: Path) -> None:
+    """Move a damaged SQLite database there, so that the next use makes an empty one."""
+    file.parent.mkdir(exist_ok=True)
+    for part in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{database_file()}{part}").rename(f"{file}{part}")
+    _open.cache_clear()
 
 
 def exists() -> bool:

@@ -23,7 +23,11 @@ def actor() -> Actor:
 
 
 def visitor() -> Actor:
-    return who(cookies.read(st.context.cookies)) if needs_sign_in() else owner()
+    if not needs_sign_in():
+        return owner()
+    # Kept, because a long search outlasts a dropped connection, and the cookies go with that.
+    st.session_state.token = cookies.read(st.context.cookies) or st.session_state.get("token")
+    return who(st.session_state.token)
 
 
 def start_over_if_restored() -> None:

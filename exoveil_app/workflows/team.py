@@ -31,6 +31,12 @@ def as_actor(person: Person) -> Actor:
     return Actor(person.name, Role(person.role), person.id)
 
 
+def status(person: Person) -> str:
+    if person.revoked:
+        return "revoked"
+    return f"signed in {person.signed_in_at:%Y-%m-%d}" if person.signed_in_at else "invited"
+
+
 def members(at_least: Role = Role.VIEWER) -> list[Actor]:
     """Those who are not revoked."""
     with workspace.database().reading() as session:

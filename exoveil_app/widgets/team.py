@@ -1,0 +1,110 @@
+"""The Team page's parts."""
+
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from db.tables.people import Person
+from exoveil_app import settings
+from exoveil_app.access import Role
+from exoveil_app.figures import qr_codes
+from exoveil_app.server import addresses, oidc
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import team
+
+ROLES = {
+    Role.VIEWER: "Looks at candidates, rounds and models.",
+    Role.VETTER: "Also votes, and searches stars and uploaded files.",
+    Role.LEAD: "Also invites, runs rounds and surveys, decides, and promotes models.",
+}
+
+
+def invitation_form() -> None:
+    with st.form("invite", clear_on_submit=True):
+        name = st.text_input("Name", max_chars=team.LONGEST_NAME, placeholder="Shown with votes")
+        email = ""
+        if oidc.providers():
+            email = st.text_input("Email", placeholder="Optional: to sign in without the link")
+        role = st.radio("Role", ROLES, 1, _role_name, captions=list(ROLES.values()))
+        if st.form_submit_button("Invite", icon=":material/person_add:", type="primary"):
+            with frame.refusals_shown():
+                _invited(team.invite(name, role, email=email, by=actor()))
+
+
+def row(person: Person, *, is_me: bool) -> None:
+    key = f"person-{person.id}"
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
+        with st.container(gap=None):
+            st.text(f"{person.name} (you)" if is_me else person.name)
+            if person.email:
+                st.text(person.email)
+            st.caption(team.status(person).capitalize())
+        if not person.revoked:
+            choice = f"role-{person.id}"
+            st.session_state[choice] = Role(person.role)
+            st.selectbox(
+                "Role",
+                ROLES,
+                format_func=_role_name,
+                key=choice,
+                on_change=_change_role,
+                args=[person.name, choice],
+                disabled=is_me,
+                label_visibility="collapsed",
+                width=120,
+            )
+        if st.button("New link", icon=":material/qr_code:", key=f"link-{person.id}"):
+            _replace_link(person.name)
+        if not person.revoked and st.button("Revoke", key=f"revoke-{person.id}", disabled=is_me):
+            _revoke(person.name)
+
+
+def _role_name(role: Role) -> str:
+    return role.name.capitalize()
+
+
+def _change_role(name: str, choice: str) -> None:
+    with frame.refusals_shown():
+        team.change_role(name, st.session_state[choice], by=actor())
+
+
+@st.dialog("Invited", on_dismiss="rerun")
+def _invited(invitation: team.Invitation) -> None:
+    _show_link(invitation)
+
+
+@st.dialog("New link", on_dismiss="rerun")
+def _replace_link(name: str) -> None:
+    with (question := st.empty()).container():
+        st.text(f"The old link of {name} stops working, and every browser of theirs is signed out.")
+        confirmed = st.button("Make a new link", type="primary")
+    if confirmed:
+        with question.container(), frame.refusals_shown():
+            _show_link(team.new_link(name, by=actor()))
+
+
+@st.dialog("Revoke")
+def _revoke(name: str) -> None:
+    st.text(f"{name} is signed out at once, and their link stops working. Their votes stay.")
+    if st.button("Revoke now", type="primary"):
+        with frame.refusals_shown():
+            team.revoke(name, by=actor())
+            st.rerun()
+
+
+def _show_link(invitation: team.Invitation) -> None:
+    link = invitation.link(_server())
+    st.text(f"For {invitation.actor.name} alone: whoever opens it signs in under that name.")
+    with st.container(horizontal_alignment="center"):
+        st.image(qr_codes.as_svg(link), width=300, alt="The link as a QR code")
+    st.code(link, language=None, wrap_lines=True)
+    st.caption("It works on any number of devices, and is shown only now.")
+
+
+def _server() -> str:
+    """The address by which the lead came, unless only this computer can use that."""
+    mine = urlsplit(st.context.url or "//localhost")
+    if settings.public_url() or addresses.is_loopback(mine.hostname):
+        return addresses.of_the_team()
+    return f"{mine.scheme}://{mine.netloc}{addresses.base_path()}"
