@@ -6,6 +6,7 @@ from enum import StrEnum
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from db.blindness import in_a_round
 from db.tables import Candidate, Label
 
 MOST_PROMISING_FIRST = (Candidate.promise.desc(), Candidate.score.desc(), Candidate.id.desc())
@@ -20,7 +21,9 @@ class Order(StrEnum):
 
 def next_unlabelled(session: Session, order: Order, excluding: Collection[int] = ()) -> int | None:
     waiting = select(Candidate.id, Candidate.score).limit(1)
-    waiting = waiting.where(Candidate.label.is_(None), Candidate.id.not_in(excluding))
+    waiting = waiting.where(
+        Candidate.label.is_(None), Candidate.id.not_in(excluding), ~in_a_round()
+    )
     queries = {
         Order.PROMISING: [waiting.order_by(*MOST_PROMISING_FIRST)],
         Order.RANDOM: [waiting.order_by(Candidate.lottery)],

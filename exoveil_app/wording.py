@@ -63,6 +63,8 @@ def trial_outcome(search: Search) -> str:
 def vote(cast: Vote) -> str:
     label = (cast.label or "no label").capitalize()
     what = f"Undone, back to {label.lower()}" if cast.is_undo else label
+    if cast.is_decision:
+        what = f"Decided {label.lower()}" if cast.label else "Decision withdrawn"
     note = f" “{cast.note}”" if cast.note else ""
     return (
         f"{what}: {cast.vetter}, {cast.created_at:%Y-%m-%d %H:%M} UTC, model {cast.model_id}{note}"

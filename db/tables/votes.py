@@ -1,6 +1,7 @@
 """What people say of a candidate."""
 
 from random import random
+from uuid import uuid4
 
 from sqlalchemy import ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
@@ -19,14 +20,21 @@ class Labelled:
     at_random: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
-class Vote(Dated, Base):
+class Act(Dated):
     """One act of labelling. Rows are only ever added."""
 
+    vetter: Mapped[str]
+    label: Mapped[Label | None]  # where this person stands after it; None for nowhere
+    is_undo: Mapped[bool] = mapped_column(default=False)
+    note: Mapped[str]
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))  # which had scored it
+
+
+class Vote(Act, Base):
     __tablename__ = "votes"
 
     candidate_id: Mapped[int] = mapped_column(ForeignKey("candidates.id"), index=True)
-    vetter: Mapped[str]
-    label: Mapped[Label | None]  # None if undoing left the candidate without one
-    is_undo: Mapped[bool] = mapped_column(default=False)
-    note: Mapped[str]
-    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))  # whose score was on screen
+    uid: Mapped[str] = mapped_column(unique=True, default=lambda: uuid4().hex)  # on any computer
+    # A lead's ruling, which outranks the votes. One with no label withdraws the last.
+    is_decision: Mapped[bool] = mapped_column(default=False, server_default=false())
+    foreign_model: Mapped[int | None]  # if imported, its model's number where it was cast

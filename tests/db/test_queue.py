@@ -39,13 +39,13 @@ def test_the_random_order_follows_neither_score_nor_age(database, add_candidates
     assert whole_queue(database, Order.RANDOM) not in (ids, ids[::-1])
 
 
-def test_undo_restores_the_label_unless_somebody_else_has_voted(database, add_candidates):
+def test_undo_restores_the_label_of_the_one_who_voted(database, add_candidates):
     (candidate,) = add_candidates([0.5])
     vote(database, candidate, Label.PLANET)
     vote(database, candidate, Label.BINARY)
     with database.writing() as session:
-        assert not votes.undo(session, candidate, vetter="another", previous=None)
-        assert votes.undo(session, candidate, vetter="tester", previous=Label.PLANET)
+        assert not votes.undo(session, candidate, vetter="another")
+        assert votes.undo(session, candidate, vetter="tester")
         assert session.get(Candidate, candidate).label is Label.PLANET
         assert len(votes.history(session, candidate)) == 3
 

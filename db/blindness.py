@@ -1,0 +1,46 @@
+"""Which candidates a person must not see yet. Each function is a condition for a query."""
+
+from sqlalchemy import ColumnElement, Select, and_, exists, or_, select
+
+from db.tables import Candidate
+from db.tables.rounds import Assignment, Item, Member, Round
+
+IS_BLIND = and_(Round.closed_at.is_(None), ~Round.is_practice)
+
+
+def withheld_from(vetter: str) -> ColumnElement[bool]:
+    """Of a candidate: this person has yet to vote on it in an open round.
+
+    Leave out its whole row. Even that it exists would tell it from an added transit.
+    """
+    return Candidate.id.in_(unvoted(vetter).where(Item.candidate_id.is_not(None)))
+
+
+def unvoted(vetter: str) -> Select[int | None]:
+    """The candidate ids of the items that are hidden from this person; None for added transits."""
+    rounds = select(Round.id).where(IS_BLIND, includes(vetter))
+    return select(Item.candidate_id).where(Item.round_id.in_(rounds), ~voted_by(vetter))
+
+
+def in_a_round() -> ColumnElement[bool]:
+    """Of a candidate: an open round hands it out, so the queue does not."""
+    return exists().where(Item.candidate_id == Candidate.id, Item.round_id == Round.id, IS_BLIND)
+
+
+def includes(vetter: str) -> ColumnElement[bool]:
+    """Of a round."""
+    member = exists().where(Member.round_id == Round.id, Member.vetter == vetter)
+    return or_(Round.open_to_all, member)
+
+
+def voted_by(vetter: str) -> ColumnElement[bool]:
+    """Of an item."""
+    return (
+        exists()
+        .where(
+            Assignment.item_id == Item.id,
+            Assignment.vetter == vetter,
+            Assignment.label.is_not(None),
+        )
+        .correlate(Item)
+    )
