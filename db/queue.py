@@ -1,7 +1,8 @@
 """The queue. Every query here that the desk waits for runs on an index."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -17,6 +18,13 @@ class Order(StrEnum):
     PROMISING = "most promising"
     TEACHING = "teaches the model most"
     RANDOM = "random"
+
+
+RANKINGS: dict[Order, Sequence[Any]] = {
+    Order.PROMISING: MOST_PROMISING_FIRST,
+    Order.TEACHING: [func.abs(Candidate.score - UNDECIDED_SCORE)],
+    Order.RANDOM: [Candidate.lottery],
+}
 
 
 def next_unlabelled(session: Session, order: Order, excluding: Collection[int] = ()) -> int | None:

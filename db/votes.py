@@ -35,6 +35,13 @@ def cast(
     return True
 
 
+def add(session: Session, candidate_id: int, *, vetter: str, label: Label, note: str) -> None:
+    """Even if it repeats their last, as when a round asks them again."""
+    candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)
+    vote = Vote(vetter=vetter, label=label, note=note)
+    _add(session, candidate, earlier, vote, candidate.model_id)
+
+
 def undo(session: Session, candidate_id: int, *, vetter: str) -> bool:
     """Take back this person's last vote, by adding a row; False if they have none."""
     candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)

@@ -26,6 +26,8 @@ class Act(Dated):
     vetter: Mapped[str]
     label: Mapped[Label | None]  # where this person stands after it; None for nowhere
     is_undo: Mapped[bool] = mapped_column(default=False)
+    # A lead's ruling, which outranks the votes. One with no label withdraws the last.
+    is_decision: Mapped[bool] = mapped_column(default=False, server_default=false())
     note: Mapped[str]
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))  # which had scored it
 
@@ -35,6 +37,4 @@ class Vote(Act, Base):
 
     candidate_id: Mapped[int] = mapped_column(ForeignKey("candidates.id"), index=True)
     uid: Mapped[str] = mapped_column(unique=True, default=lambda: uuid4().hex)  # on any computer
-    # A lead's ruling, which outranks the votes. One with no label withdraws the last.
-    is_decision: Mapped[bool] = mapped_column(default=False, server_default=false())
     foreign_model: Mapped[int | None]  # if imported, its model's number where it was cast

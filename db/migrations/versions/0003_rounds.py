@@ -110,6 +110,7 @@ def _create_rounds() -> None:
         sa.Column("vetter", sa.Text(), nullable=False),
         sa.Column("label", LABEL),
         sa.Column("is_undo", sa.Boolean(), nullable=False),
+        sa.Column("is_decision", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("model_id", sa.Integer(), sa.ForeignKey("models.id"), nullable=False),
     )

@@ -1,0 +1,112 @@
+"""Reading rounds: who is in them, how far they are, and what one person may see of the votes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Row, and_, case, exists, func, or_, select
+from sqlalchemy.orm import Session
+
+from db.blindness import IS_BLIND, includes, voted_by, withheld_from
+from db.tables import Candidate, Label, Vote
+from db.tables.rounds import Assignment, Injection, Item, Member, Round
+
+
+def newest_first(session: Session) -> Sequence[Round]:
+    return session.scalars(select(Round).order_by(Round.id.desc())).all()
+
+
+def open_to(session: Session, vetter: str) -> Sequence[Round]:
+    query = select(Round).where(Round.closed_at.is_(None), includes(vetter))
+    return session.scalars(query.order_by(Round.id.desc())).all()
+
+
+def members(session: Session, round_id: int) -> Sequence[str]:
+    query = select(Member.vetter).where(Member.round_id == round_id)
+    return session.scalars(query.order_by(Member.vetter)).all()
+
+
+def has_member(session: Session, round_: Round, vetter: str) -> bool:
+    return round_.open_to_all or session.get(Member, (round_.id, vetter)) is not None
+
+
+def item_at(session: Session, round_id: int, position: int) -> Item | None:
+    return session.scalar(select(Item).filter_by(round_id=round_id, position=position))
+
+
+def holding(session: Session, candidate_id: int) -> Round | None:
+    """The open round that the candidate is in. There is at most one."""
+    query = select(Round).join(Item).where(Item.candidate_id == candidate_id)
+    return session.scalar(query.where(Round.closed_at.is_(None)))
+
+
+def is_taken() -> ColumnElement[bool]:
+    """Of a candidate: it is in an open round, practice included, whose answers would show."""
+    return exists().where(
+        Item.candidate_id == Candidate.id, Item.round_id == Round.id, Round.closed_at.is_(None)
+    )
+
+
+def progress(session: Session, round_: Round) -> tuple[int, int, int]:
+    """How many items there are, how many have their votes, and the votes that count for that."""
+    is_done = Item.votes >= round_.votes_each
+    counted = case((is_done, round_.votes_each), else_=Item.votes)
+    query = select(func.count(), func.count().filter(is_done), func.sum(counted))
+    items, done, votes = session.execute(query.where(Item.round_id == round_.id)).one()
+    return items, done, votes or 0
+
+
+def votes_by(session: Session, round_id: int, vetter: str) -> int:
+    query = select(func.count(Assignment.label)).join(Item).where(Item.round_id == round_id)
+    return session.scalars(query.where(Assignment.vetter == vetter)).one()
+
+
+def activity(session: Session, round_id: int) -> Sequence[Row[str, int, datetime]]:
+    """Rows of each person, their votes and when they were last at work."""
+    columns = Assignment.vetter, func.count(Assignment.label), func.max(Assignment.touched_at)
+    query = select(*columns).join(Item).where(Item.round_id == round_id)
+    return session.execute(query.group_by(Assignment.vetter)).all()
+
+
+def ballots(session: Session, round_ids: Sequence[int], viewer: str) -> Sequence[Row]:
+    """The votes on the items that are not hidden from `viewer`: even a total would tell them.
+
+    Rows of item_id, vetter, label, first_label, answer, the consensus, and snr if it was added.
+    """
+    voter = Assignment.__table__.alias()
+    query = (
+        select(voter.c.item_id, voter.c.vetter, voter.c.label, voter.c.first_label, Item.answer)
+        .add_columns(Candidate.label.label("consensus"), Injection.snr)
+        .join_from(Item, voter)
+        .join(Round)
+        .outerjoin(Candidate)
+        .outerjoin(Injection)
+        .where(Round.id.in_(round_ids), voter.c.label.is_not(None))
+        .where(or_(~and_(IS_BLIND, includes(viewer)), voted_by(viewer)))
+        .where(or_(Item.candidate_id.is_(None), ~withheld_from(viewer)))  # by a later round
+    )
+    return session.connection().execute(query).all()
+
+
+def disagreements(
+    session: Session, round_id: int | None, viewer: str, *, settled_too: bool
+) -> Sequence[Row[int, Label | None]]:
+    """Rows of id and label: the disputed and the decided; with `settled_too`, any split vote.
+
+    Candidates that still wait for votes stay out, since the screen may be on a wall.
+    """
+    decided = select(Vote.candidate_id).where(Vote.is_decision)
+    reasons = [Candidate.label == Label.DISPUTED, Candidate.id.in_(decided)]
+    of_round = select(Item.candidate_id).where(Item.round_id == round_id)
+    if settled_too:
+        split = of_round.join(Assignment).group_by(Item.candidate_id)
+        reasons.append(Candidate.id.in_(split.having(func.count(Assignment.label.distinct()) > 1)))
+    waiting = exists().where(
+        Item.candidate_id == Candidate.id,
+        Item.round_id == Round.id,
+        Item.votes < Round.votes_each,
+        IS_BLIND,
+    )
+    query = select(Candidate.id, Candidate.label).where(or_(*reasons), ~waiting)
+    if round_id is not None:
+        query = query.where(Candidate.id.in_(of_round))
+    return session.execute(query.where(~withheld_from(viewer)).order_by(Candidate.id)).all()
