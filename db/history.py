@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, inspect
 
-APPEND_ONLY = ("votes", "decisions", "promotions", "restores")
+APPEND_ONLY = ("votes", "round_trial_votes", "promotions", "restores")
 REFUSAL = "history is append-only"
 
 

@@ -19,7 +19,7 @@ def history(session: Session, candidate_id: int) -> Sequence[Vote]:
 
 def recompute(session: Session, candidate_id: int) -> Label | None:
     """Set the candidate's label from its history, after rows have been added to that."""
-    candidate = _locked(session, candidate_id)
+    candidate = session.get_one(Candidate, candidate_id)
     candidate.label = consensus(history(session, candidate_id))
     return candidate.label
 
@@ -28,7 +28,7 @@ def cast(
     session: Session, candidate_id: int, *, vetter: str, label: Label, note: str, model_id: int
 ) -> bool:
     """False for an exact repeat of this person's vote, as from a double press, which is none."""
-    candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)
+    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
     if is_repeat(_own(earlier, vetter), label, note):
         return False
     _add(session, candidate, earlier, Vote(vetter=vetter, label=label, note=note), model_id)
@@ -37,14 +37,14 @@ def cast(
 
 def add(session: Session, candidate_id: int, *, vetter: str, label: Label, note: str) -> None:
     """Even if it repeats their last, as when a round asks them again."""
-    candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)
+    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
     vote = Vote(vetter=vetter, label=label, note=note)
     _add(session, candidate, earlier, vote, candidate.model_id)
 
 
 def undo(session: Session, candidate_id: int, *, vetter: str) -> bool:
     """Take back this person's last vote, by adding a row; False if they have none."""
-    candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)
+    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
     labels = undoable(_own(earlier, vetter))
     if labels:
         vote = Vote(vetter=vetter, label=[None, *labels][-2], is_undo=True, note="")
@@ -56,7 +56,7 @@ def decide(
     session: Session, candidate_id: int, *, lead: str, label: Label | None, note: str
 ) -> None:
     """With no label, the votes count again."""
-    candidate, earlier = _locked(session, candidate_id), history(session, candidate_id)
+    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
     if not is_repeat([vote for vote in earlier if vote.is_decision], label, note):
         decision = Vote(vetter=lead, label=label, is_decision=True, note=note)
         _add(session, candidate, earlier, decision, candidate.model_id)
@@ -76,10 +76,6 @@ def mark_drawn(session: Session, candidate_id: int) -> None:
 
 def is_repeat(own: Sequence[Act], label: Label | None, note: str) -> bool:
     return bool(own) and (own[0].label, own[0].note) == (label, note)
-
-
-def _locked(session: Session, candidate_id: int) -> Candidate:
-    return session.get_one(Candidate, candidate_id, with_for_update={"of": Candidate})
 
 
 def _own(votes: Sequence[Vote], vetter: str) -> list[Vote]:

@@ -102,8 +102,7 @@ def members(round_id: int) -> Sequence[str]:
 
 
 def open_round(session: Session, round_id: int) -> Round:
-    """Locked until the transaction ends, so that two people never take the last place at once."""
-    round_ = session.get(Round, round_id, with_for_update=True)
+    round_ = session.get(Round, round_id)
     if round_ is None or round_.closed_at:
         raise InputError("This round is closed." if round_ else "There is no such round.")
     return round_

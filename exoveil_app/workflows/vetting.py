@@ -111,5 +111,7 @@ def checked_note(note: str) -> str:
 
 
 def _require_visible(session: Session, candidate_id: int, by: Actor) -> None:
+    if session.get(Candidate, candidate_id) is None:
+        raise InputError(f"There is no candidate {candidate_id}.")
     if session.scalar(blindness.unvoted(by.name).filter_by(candidate_id=candidate_id)):
         raise Withheld

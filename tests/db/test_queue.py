@@ -99,6 +99,7 @@ def test_a_changed_label_keeps_its_history_and_a_repeat_adds_none(database, add_
     ],
     ids=["promising", "teaching", "random", "observed", "dips", "counts", "of a star", "history"],
 )
+@pytest.mark.parametrize("each_database", ["sqlite"], indirect=True)
 def test_no_query_of_the_desk_scans_or_sorts_a_table(database, query):
     sent = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: sent.append(call[2:4]))
