@@ -52,6 +52,26 @@ class Match:
     reason: str  # a sentence
     signal: Signal | None = None  # which it is, or may be
 
+    @property
+    def brief(self) -> str:
+        return brief(self.status, self.signal.name if self.signal else None)
+
+    def record(self) -> dict[str, str | float | None]:
+        """For JSON."""
+        signal = self.signal
+        return {
+            "status": self.status.value,
+            "signal": signal.name if signal else None,
+            "kind": signal.kind.value if signal else None,
+            "period_days": signal.period if signal and signal.period > 0 else None,
+            "reason": self.reason,
+        }
+
+
+def brief(status: str, name: str | None) -> str:
+    """For a table's cell."""
+    return name + "?" * (status == Status.POSSIBLE) if name else str(status)
+
 
 # In order of preference; `_rules` gives their conditions in the same order.
 OUTCOMES = (
@@ -157,7 +177,8 @@ def _unmatched(seen: Sighting, signals: Sequence[Signal], covered: Collection[st
         return Match(Status.UNCHECKED, f"The file does not say which time axis it is on.{has}")
     for prefix in (star.split()[0] for star in (seen.star, *seen.aliases)):
         if prefix in NEEDED and prefix not in covered:
-            return Match(Status.UNCHECKED, f"No catalogue of {NEEDED[prefix]} is loaded.")
+            remedy = "`exoveil catalogue update` gets one"
+            return Match(Status.UNCHECKED, f"No list of {NEEDED[prefix]} is loaded; {remedy}.")
     if signals:
         return Match(Status.KNOWN_STAR, f"This fits none of the star's signals: {listed}.")
     return Match(Status.NEW, "None of the loaded catalogues lists this star.")
