@@ -13,6 +13,11 @@ def of_star(session: Session, star_id: int) -> Sequence[Candidate]:
     return session.scalars(select(Candidate).where(Candidate.star_id == star_id)).all()
 
 
+def passing_all_checks(session: Session, star_id: int) -> Sequence[Candidate]:
+    query = select(Candidate).where(Candidate.star_id == star_id, Candidate.failed_checks == 0)
+    return session.scalars(query).all()
+
+
 def update_many(session: Session, changes: Sequence[Mapping[str, Any]]) -> None:
     """Each mapping holds a candidate's id and its new values."""
     session.execute(update(Candidate), changes)

@@ -1,20 +1,50 @@
 """Which stars a mission observed at one time, and which of them dipped. Times are BJD."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import Double, Row, bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from db.tables import Dip, Star, Stretch
 
 LONGEST_STRETCH = 30.0  # days; longer ones are stored in pieces, which bounds the index's scan
 MOST_COMPARED = 1000
+EDGE = 0.5  # days by which a dip's middle may lie outside the data
 
 
-def replace_all(session: Session, star_id: int, rows: Sequence[Stretch | Dip]) -> None:
-    for table in (Stretch, Dip):
-        session.execute(delete(table).where(table.star_id == star_id))
-    session.add_all(rows)
+class Observed(NamedTuple):
+    stretches: Sequence[tuple[str, float, float]]  # mission, start and end
+    dips: Sequence[tuple[float, float]]  # time and duration
+
+
+def forget(session: Session, star_id: int, again: Observed) -> None:
+    """What was stored of the times that have been searched again."""
+    spans = [{"first": start - EDGE, "last": end + EDGE} for _, start, end in again.stretches]
+    first, last = bindparam("first", type_=Double), bindparam("last", type_=Double)
+    overlaps = Stretch.end > first, Stretch.start < last
+    for statement in (
+        delete(Stretch).where(Stretch.star_id == star_id, *overlaps),
+        delete(Dip).where(Dip.star_id == star_id, Dip.time.between(first, last)),
+    ):
+        if spans:
+            session.connection().execute(statement, spans)
+
+
+def add(session: Session, by_star: Mapping[int, Observed]) -> None:
+    stretches = [
+        {"star_id": star_id, "mission": mission, "start": start, "end": end}
+        for star_id, seen in by_star.items()
+        for mission, start, end in seen.stretches
+    ]
+    dips = [
+        {"star_id": star_id, "time": time, "duration": duration}
+        for star_id, seen in by_star.items()
+        for time, duration in seen.dips
+    ]
+    for table, rows in ((Stretch, stretches), (Dip, dips)):
+        if rows:
+            session.connection().execute(insert(table), rows)
 
 
 def observed_at(session: Session, mission: str, time: float, *, excluding: int) -> Sequence[int]:

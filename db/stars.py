@@ -1,6 +1,7 @@
 """Finding and joining stored stars."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
@@ -10,6 +11,19 @@ from db.tables import Candidate, Fingerprint, Star
 
 def by_catalogue_key(session: Session, key: str) -> Sequence[Star]:
     return session.scalars(select(Star).where(Star.catalogue_key == key)).all()
+
+
+def ids_by_catalogue_key(session: Session, keys: Collection[str]) -> dict[str, int]:
+    query = select(Star.name, Star.id).where(Star.catalogue_key.in_(keys))
+    return dict(session.execute(query).all())
+
+
+def add_bare(session: Session, rows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    """Observed stars with no photometry. Returns their ids by name."""
+    if not rows:
+        return {}
+    statement = insert(Star).values(simulated=False).returning(Star.name, Star.id)
+    return dict(session.connection().execute(statement, rows).all())
 
 
 def by_fingerprints(session: Session, values: Collection[int]) -> Sequence[Star]:

@@ -19,14 +19,17 @@ def observed(curve, name, **changes):
     return replace(curve, star=name, simulated=False, added_transits=(), **changes)
 
 
-def queue(curve):
-    """The ids of its candidates."""
-    return list(enqueue(search_star(load_detector(), curve), by=owner()).candidate_ids.values())
+def queue(curve, *, each_transit=False):
+    """The ids of its entries in the queue, best first."""
+    found = search_star(load_detector(), curve)
+    also = range(len(found.result.candidates)) if each_transit else ()
+    return list(dict.fromkeys(enqueue(found, by=owner(), also=also).candidate_ids.values()))
 
 
 def fill_queue(count, name=None):
     transits = [AddedTransit(5 + 6 * number, 0.3, 0.01) for number in range(count)]
-    return queue(simulate_star(7, days=6 * count + 10, transits=transits, name=name))
+    curve = simulate_star(7, days=6 * count + 10, transits=transits, name=name)
+    return queue(curve, each_transit=True)
 
 
 def one_transit(seed=1, time=20, **changes):

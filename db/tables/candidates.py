@@ -28,6 +28,9 @@ class Candidate(Dated, Judged, Labelled, Matched, Base):
     depth_error: Mapped[float | None]
     snr: Mapped[float]
     marked_by: Mapped[str | None]  # who saw it, if the detector did not
+    # Of the object that it stands for: how often it was seen, and at what measured period.
+    dips: Mapped[int] = mapped_column(default=1, server_default="1")
+    repeat_period: Mapped[float | None]
     # What the checks came to, for sorting and filtering; None until they have run.
     promise: Mapped[int] = mapped_column(default=0)  # outranks the score in the queue
     failed_checks: Mapped[int | None]
@@ -36,3 +39,7 @@ class Candidate(Dated, Judged, Labelled, Matched, Base):
 
     star: Mapped[Star] = relationship(lazy="joined", innerjoin=True)
     evidence: Mapped[Evidence] = relationship(cascade="all, delete-orphan")
+
+    @property
+    def repeats(self) -> bool:
+        return self.dips > 1

@@ -18,6 +18,7 @@ class Star(Dated, Base):
     time_label: Mapped[str]
     revision: Mapped[int] = mapped_column(default=0)  # rises whenever its evidence changes
 
+    # None for most surveyed stars that have no candidate.
     photometry: Mapped["Photometry"] = relationship(cascade="all, delete-orphan")
 
 

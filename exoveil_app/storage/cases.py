@@ -1,6 +1,7 @@
 """A stored candidate as the `Case` that the checks read, and the evidence that people add to it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -33,8 +34,9 @@ def load_cases(session: Session, star: Star, rows: Sequence[Candidate]) -> Itera
     for row in rows:
         event = as_event(row)
         alike = matching_dips(event, events)[: MOST_OVERLAID + 1]  # the event is one of them
+        there = replace(curve, mission=curve.mission_at(event.time))
         yield Case(
-            curve,
+            there,
             event,
             packing.unpack_close_up(row.evidence.close_up),
             star_events=events,
@@ -43,7 +45,7 @@ def load_cases(session: Session, star: Star, rows: Sequence[Candidate]) -> Itera
                 for dip in alike
                 if dip.time in siblings
             },
-            other_stars=_other_stars(session, star, curve, event.time),
+            other_stars=_other_stars(session, star, there, event.time),
             neighbourhood=_neighbourhood(stored.neighbourhood) if stored.neighbourhood else None,
             pixels=_pixels(row.evidence.pixels) if row.evidence.pixels else None,
             entered=Host.of(**stored.entered),

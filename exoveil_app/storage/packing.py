@@ -40,6 +40,7 @@ def unpack_curve(packed: bytes) -> LightCurve:
     header = json.loads(arrays.pop("header").item())
     header["stellar"] = StellarParameters(**header["stellar"])
     header["added_transits"] = tuple(AddedTransit(**added) for added in header["added_transits"])
+    header["aliases"] = tuple(header.get("aliases", ()))
     header["sources"] = tuple(
         Source(**source | {"notes": tuple(source["notes"])}) for source in header["sources"]
     )

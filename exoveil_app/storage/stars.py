@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy.orm import Session
 
-from db import stars
+from db import observations, stars
+from db.observations import Observed
 from db.tables import Photometry, Star
 from exoveil_app.storage import identity, other_stars, packing
 from exoveil_app.thinning import SHOWN_CADENCE, extremes, means
@@ -21,14 +22,52 @@ COVERED_WITHIN_DAYS = 0.01  # half of the longest cadence
 NEAR_EVENT_DAYS = 0.5  # an event's middle may lie in a gap
 
 
-def store_star(session: Session, curve: LightCurve, events: Sequence[Event]) -> Star:
-    """The star's record, made if it is new. It keeps the time axis that it was first seen on."""
+class QuietStar(NamedTuple):
+    """A surveyed star with no candidate, kept without its curve as a comparison for others."""
+
+    name: str
+    bjd_offset: float | None
+    time_label: str
+    observed: Observed
+
+    @classmethod
+    def of(cls, curve: LightCurve, events: Sequence[Event]) -> "QuietStar | None":
+        """None if only its curve could tell it from the same star surveyed again."""
+        if not _catalogue_key(curve) or not other_stars.is_comparable(curve):
+            return None
+        seen = other_stars.observed(curve, events)
+        return cls(curve.star, curve.bjd_offset, curve.time_label, seen)
+
+
+def store_quiet(session: Session, quiet: Sequence[QuietStar]) -> dict[str, int]:
+    """The stars' ids, by name."""
+    ids = stars.ids_by_catalogue_key(session, [star.name for star in quiet])
+    for star in quiet:
+        if star.name in ids:
+            observations.forget(session, ids[star.name], star.observed)
+    new = {
+        name: {"name": name, "catalogue_key": name, "bjd_offset": offset, "time_label": label}
+        for name, offset, label, _ in quiet
+        if name not in ids
+    }
+    ids |= stars.add_bare(session, list(new.values()))
+    observations.add(session, {ids[star.name]: star.observed for star in quiet})
+    return ids
+
+
+def store_star(
+    session: Session, curve: LightCurve, events: Sequence[Event]
+) -> tuple[Star, list[Event]]:
+    """The star's record, made if it is new, and its events: these, then those of other times.
+
+    It keeps the time axis that it was first seen on, and the events are on that axis.
+    """
     known = _find(session, curve)
     star = known[0] if known else _new_star(curve)
     shift = axis_shift(curve, star)
     whole = replace(curve, time=curve.time + shift, bjd_offset=star.bjd_offset)
     events = [replace(event, time=event.time + shift) for event in events]
-    for record in known:
+    for record in filter(lambda record: record.photometry, known):
         earlier = packing.unpack_events(record.photometry.events)
         events += compress(earlier, _uncovered(whole, [e.time for e in earlier], NEAR_EVENT_DAYS))
         whole = _extended(whole, packing.unpack_curve(record.photometry.curve))
@@ -37,6 +76,7 @@ def store_star(session: Session, curve: LightCurve, events: Sequence[Event]) -> 
 
     time, flux = means(*identity.usable_rows(whole), SHOWN_CADENCE)
     rows = extremes(time, flux)
+    star.photometry = star.photometry or Photometry()
     star.photometry.overview = packing.pack_overview(packing.Overview(time[rows], flux[rows]))
     star.photometry.curve = packing.pack_curve(whole)
     star.photometry.events = packing.pack_events(events)
@@ -45,8 +85,11 @@ def store_star(session: Session, curve: LightCurve, events: Sequence[Event]) -> 
     session.flush()
     if star.catalogue_key is None:
         stars.set_fingerprints(session, star, identity.fingerprints(whole))
-    other_stars.record(session, star, whole, events)
-    return star
+    seen = other_stars.observed(whole, events)
+    if known:
+        observations.forget(session, star.id, seen)
+    observations.add(session, {star.id: seen})
+    return star, events
 
 
 def axis_shift(curve: LightCurve, star: Star) -> float:
@@ -64,7 +107,8 @@ def _catalogue_key(curve: LightCurve) -> str | None:
 
 def _find(session: Session, curve: LightCurve) -> Sequence[Star]:
     if key := _catalogue_key(curve):
-        return stars.by_catalogue_key(session, key)
+        found = (stars.by_catalogue_key(session, name) for name in (key, *curve.aliases))
+        return next(filter(None, found), [])
     return [
         star
         for star in stars.by_fingerprints(session, identity.fingerprints(curve))
@@ -81,7 +125,6 @@ def _new_star(curve: LightCurve) -> Star:
         bjd_offset=curve.bjd_offset,
         time_label=curve.time_label,
         revision=0,
-        photometry=Photometry(),
     )
 
 
@@ -96,5 +139,8 @@ def _extended(curve: LightCurve, stored: LightCurve) -> LightCurve:
     parts = [curve, select_rows(stored, _uncovered(curve, stored.time, COVERED_WITHIN_DAYS))]
     arrays: dict[str, Any] = {name: concatenated(parts, name) for name in ROW_FIELDS}
     sources = {source.file: source for source in stored.sources + curve.sources}
+    aliases = tuple(sorted({*curve.aliases, *stored.aliases, stored.star} - {curve.star}))
     joined = replace(curve, **arrays, sources=tuple(sources.values()))
+    if curve.catalogued:
+        joined = replace(joined, aliases=aliases)
     return select_rows(joined, np.argsort(joined.time, kind="stable"))

@@ -1,70 +1,92 @@
-"""Putting a search's candidates into the queue."""
+"""Putting searches' candidates into the queue. What brings scipy is imported when it is needed."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from db import candidates
-from db.tables import Candidate, Evidence
 from exoveil_app.access import Actor, Role, require
-from exoveil_app.storage import packing, workspace
-from exoveil_app.storage.candidates import match, measurements
-from exoveil_app.storage.stars import axis_shift, store_star
-from exoveil_app.storage.verdicts import judged_columns
-from exoveil_app.workflows.search import Search
-from exoveil_core import InputError
+from exoveil_app.storage import workspace
+from exoveil_app.workflows.search import Search, load_detector
+from exoveil_core import InputError, LightCurve
+
+if TYPE_CHECKING:
+    from exoveil_app.storage.entries import Prepared
+
+STARS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class Queued:
     star_id: int
-    candidate_ids: dict[int, int]  # by the event's index in the search
+    candidate_ids: dict[int, int]  # by the event's index; a planet's transits share one
     new: int
 
     @property
     def summary(self) -> str:
-        known = len(self.candidate_ids) - self.new
+        known = len(set(self.candidate_ids.values())) - self.new
         return f"{self.new} new in the queue" + (f", {known} already there" if known else "")
 
 
 def enqueue(
     search: Search, *, by: Actor, also: Collection[int] = (), detector: str = "shipped"
 ) -> Queued:
-    """Store the star, its candidates and the weaker events whose indices are in `also`.
-
-    An event that is stored already keeps its row and labels, and gets the new measurements.
-    """
-    from exoveil_app.workflows import dossiers  # brings scipy; the first page needs none
+    """Store the star, an entry for each single or repeating candidate, and those in `also`."""
+    from exoveil_app.workflows.preparing import prepare
 
     require(by, Role.VETTER)
-    curve, events = search.curve, search.result.events
-    if search.added or (curve.added_transits and not curve.simulated):
+    _refuse_trial(search)
+    return _store([prepare(search.result, also=also)], detector)[0]
+
+
+def enqueue_many(
+    curves: Iterable[LightCurve], *, by: Actor, weakest_score: float | None = None
+) -> list[Queued]:
+    """Search and store them in this process. Events that reach `weakest_score` are queued too."""
+    from exoveil_app.workflows.preparing import prepare
+
+    require(by, Role.VETTER)
+    detector, waiting, queued = load_detector(), iter(curves), []
+    while batch := list(islice(waiting, STARS_AT_ONCE)):
+        results = detector.search_many(batch)
+        for result in results:
+            _refuse_trial(Search(result))
+        queued += _store([prepare(one, weakest_score=weakest_score) for one in results], "shipped")
+    return queued
+
+
+def compare_with_other_stars(star_id: int) -> None:
+    """The one check that a search cannot run alone. A failure sinks the candidate in the queue."""
+    from exoveil_app.storage.cases import load_cases
+    from exoveil_app.workflows import dossiers
+    from exoveil_core.vetting import Outcome, run_checks
+
+    with workspace.database().reading() as session:
+        rows = candidates.passing_all_checks(session, star_id)
+        cases = load_cases(session, rows[0].star, rows) if rows else ()
+        fails = any(run_checks(case, ["Other stars"])[0].outcome is Outcome.FAIL for case in cases)
+    if fails:
+        dossiers.summarise(star_id)
+
+
+def _refuse_trial(search: Search) -> None:
+    if search.added or (search.curve.added_transits and not search.curve.simulated):
         raise InputError("A search with an added transit is a trial, and cannot be saved.")
-    wanted = {index for index, event in enumerate(events) if event.is_candidate} | set(also)
-    # Made before the database is locked, since hundreds of them take seconds.
-    close_ups = {index: search.result.close_up(events[index]) for index in wanted}
+
+
+def _store(searches: Sequence["Prepared"], detector: str) -> list[Queued]:
+    from exoveil_app.storage import entries
+    from exoveil_app.workflows import dossiers
 
     with workspace.database().writing() as session:
-        star = store_star(session, curve, events)
-        shift = axis_shift(curve, star)
-        known = match(candidates.of_star(session, star.id), events, shift)
-        rows = {index: known.get(index) or Candidate() for index in sorted(wanted | set(known))}
-        if not rows:
-            return Queued(star.id, {}, new=0)
-        judged = judged_columns(session, [events[index] for index in rows])
-        for (index, row), (verdict, evidence) in zip(rows.items(), judged, strict=True):
-            event = events[index]
-            close_up = close_ups.get(index) or search.result.close_up(event)
-            row.evidence = row.evidence or Evidence()
-            row.evidence.detector = detector
-            for column, value in evidence.items():
-                setattr(row.evidence, column, value)
-            row.evidence.close_up = packing.pack_close_up(
-                replace(close_up, time=close_up.time + shift)
-            )
-            for column, value in (measurements(event, shift) | verdict).items():
-                setattr(row, column, value)
-            row.star = star
-            session.add(row)
-    dossiers.summarise(star.id)
-    ids = {index: row.id for index, row in rows.items()}
-    return Queued(star.id, ids, new=len(rows) - len(known))
+        stored = [entries.store(session, search, detector) for search in searches]
+    for one in stored:
+        if one.has_history:
+            dossiers.summarise(one.star.id)
+        elif one.rows:
+            compare_with_other_stars(one.star.id)
+    return [
+        Queued(one.star.id, {index: row.id for index, row in one.rows.items()}, one.new)
+        for one in stored
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from exoveil_core.simulation.transits import add_transit
 if TYPE_CHECKING:
     from exoveil_core.completeness import CompletenessMap
     from exoveil_core.detector import Detector, SearchResult
+    from exoveil_core.vetting.grouping import Group
 
 LONGEST_ADDED_HOURS = 240
 
@@ -36,6 +37,20 @@ class Search:
     @property
     def trace(self) -> Trace:
         return self.result.trace()
+
+    @cached_property
+    def groups(self) -> list["Group"]:
+        """The events by object, single or repeating."""
+        from exoveil_core.vetting.grouping import group_events  # brings scipy
+
+        return group_events(self.result.events)
+
+    def group_of(self, index: int) -> "Group":
+        return self._group_by_member[index]
+
+    @cached_property
+    def _group_by_member(self) -> dict[int, "Group"]:
+        return {index: group for group in self.groups for index in group.members}
 
     def is_added(self, event: Event) -> bool:
         added = self.added

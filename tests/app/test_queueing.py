@@ -9,7 +9,7 @@ from exoveil_app.access import owner
 from exoveil_app.storage import packing, workspace
 from exoveil_app.workflows import catalogue, dossiers, vetting
 from exoveil_app.workflows.inputs import read_uploads
-from exoveil_app.workflows.queueing import enqueue
+from exoveil_app.workflows.queueing import enqueue, enqueue_many
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import AddedTransit, Source, select_rows
 from exoveil_core.simulation.stars import simulate_star
@@ -123,3 +123,38 @@ def test_a_stored_curve_gives_the_same_features_again(search, star):
         assert getattr(stored, field) == getattr(curve, field)
     again = search(stored).result.events[0].features
     assert again == pytest.approx(found.result.events[0].features, nan_ok=True)
+
+
+@pytest.fixture(scope="module")
+def two_planets():
+    """One transits every three days, and the other once, on day 41.7."""
+    short = [AddedTransit(day, 0.12, 0.003) for day in np.arange(1, 60, 3)]
+    curve = simulate_star(5, days=60, transits=[*short, AddedTransit(41.7, 0.6, 0.002)])
+    return observed(curve, "KIC 5", bjd_offset=2454833.0)
+
+
+def test_a_short_period_planet_is_one_entry_behind_the_single_transit(search, two_planets):
+    queued = enqueue(search(two_planets), by=owner())
+    single, short = catalogue.listed(limit=99)
+    assert (single.dips, single.time) == (1, pytest.approx(41.7, abs=0.05))
+    assert short.dips >= 17
+    assert short.repeat_period == pytest.approx(3, abs=0.002)
+    assert list(queued.candidate_ids.values()).count(short.id) == short.dips
+    assert queued.summary == "2 new in the queue"
+
+
+@pytest.mark.parametrize("later", [(0, 60), (30, 60), (33, 35)])
+def test_more_transits_join_the_entry_that_has_the_label(search, two_planets, later):
+    enqueue(search(days(two_planets, 0, 30)), by=owner())
+    (first,) = catalogue.listed(limit=99)
+    vetting.cast_vote(first, Label.PLANET, by=owner())
+    enqueue(search(days(two_planets, *later)), by=owner())
+    (short,) = [row for row in catalogue.listed(limit=99) if abs(row.time - 41.7) > 0.2]
+    assert (short.id, short.label) == (first.id, Label.PLANET)
+    assert short.dips > first.dips
+
+
+def test_many_curves_are_queued_at_once_with_their_weaker_events(star, two_planets):
+    assert [queued.new for queued in enqueue_many([star, two_planets], by=owner())] == [2, 2]
+    (again,) = enqueue_many([star], by=owner(), weakest_score=0)
+    assert again.new > 0

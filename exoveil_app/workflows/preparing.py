@@ -1,0 +1,33 @@
+"""The slow part of queueing: close-ups and checks. It needs no database, so workers can do it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from exoveil_app.storage.entries import Entry, Prepared
+from exoveil_app.storage.summaries import summary_columns
+from exoveil_core.vetting import Case, describe_planet, run_checks
+from exoveil_core.vetting.grouping import group_events
+
+if TYPE_CHECKING:
+    from exoveil_core.detector import SearchResult
+
+
+def prepare(
+    result: "SearchResult", *, also: Collection[int] = (), weakest_score: float | None = None
+) -> Prepared:
+    """An entry for each group with a candidate or `weakest_score`, and for each index in `also`."""
+    curve, events = result.curve, result.events
+    groups, entries = group_events(events), {}
+    for group in groups:
+        best = events[group.best]
+        wanted = best.is_candidate or (weakest_score is not None and best.score >= weakest_score)
+        for index in group.members:
+            if index in also or (wanted and index == group.best):
+                event = events[index]
+                close_up = result.close_up(event)
+                there = replace(curve, mission=curve.mission_at(event.time))
+                case = Case(there, event, close_up, events)
+                summary = summary_columns(run_checks(case), describe_planet(case), dips=group.dips)
+                entries[index] = Entry(close_up, summary, asked_for=index in also)
+    return Prepared(curve, events, groups, entries)
