@@ -80,6 +80,9 @@ def store_star(
     star.photometry.overview = packing.pack_overview(packing.Overview(time[rows], flux[rows]))
     star.photometry.curve = packing.pack_curve(whole)
     star.photometry.events = packing.pack_events(events)
+    star.files = "; ".join(source.file for source in whole.sources)
+    if star.catalogue_key:
+        star.alias = min({whole.star, *whole.aliases} - {star.name}, default=None)
     star.revision += 1
     session.add(star)
     session.flush()

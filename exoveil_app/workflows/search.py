@@ -65,7 +65,7 @@ class Search:
 def load_detector(folder: Path | None = None, device: str = "auto") -> "Detector":
     """The detector in `folder`, or the shipped one with the classifier that is in service."""
     detector = _read_detector(folder, device)
-    if folder or not workspace.database_file().exists():
+    if folder or not workspace.exists():
         return detector
     with workspace.database().reading() as session:
         return detector.with_classifier(load_classifier(session, models.in_service(session)))

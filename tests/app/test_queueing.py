@@ -143,7 +143,7 @@ def test_a_short_period_planet_is_one_entry_behind_the_single_transit(search, tw
     assert queued.summary == "2 new in the queue"
 
 
-@pytest.mark.parametrize("later", [(0, 60), (30, 60), (33, 35)])
+@pytest.mark.parametrize("later", [(0, 60), (30, 60), (32.5, 35.3)])
 def test_more_transits_join_the_entry_that_has_the_label(search, two_planets, later):
     enqueue(search(days(two_planets, 0, 30)), by=owner())
     (first,) = catalogue.listed(limit=99)

@@ -20,6 +20,8 @@ UPDATE candidates SET dips = 1 + (
 def upgrade() -> None:
     op.add_column("candidates", sa.Column("dips", sa.Integer(), server_default="1", nullable=False))
     op.add_column("candidates", sa.Column("repeat_period", sa.Double()))
+    op.add_column("stars", sa.Column("alias", sa.Text()))
+    op.add_column("stars", sa.Column("files", sa.Text()))
     op.execute(COUNT_LOOKALIKES)
     _create(
         "surveys",
