@@ -28,14 +28,18 @@ class Cutouts:
 
 @torch.inference_mode()
 def cut_out(result: SearchResult, own: Mask, others: Sequence[Mask]) -> Cutouts:
-    """Across a transit the star's flux is its conditional mean, given both sides."""
+    """Across a transit the star's flux is its conditional mean, given both sides.
+
+    So it is half-way between two, where a secondary eclipse would else be taken for the star's own.
+    """
+    opposite = Mask((own.centres[1:] + own.centres[:-1]) / 2, own.duration)
     pieces: dict[int, tuple[np.ndarray, np.ndarray, np.ndarray, float]] = {}
     all_time, all_flux = [], []
     for part in result.measured:
         noise, segment = Residuals(part, [*others, own], result.world_model), part.segment
         usable = ~part.unusable & ~is_masked(segment.time, others, segment.step)
         inside = usable & own.covers(segment.time, segment.step)
-        missing = part.unusable | part.hidden | noise.masked
+        missing = part.unusable | part.hidden | noise.masked | opposite.covers(segment.time)
         filled, trend = noise.fill(missing)
         # Where the flux is visible, the Wiener filter leaves what is white.
         white = noise.weigh(filled) / noise.precision.quantile(0.75)
