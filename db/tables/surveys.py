@@ -16,8 +16,8 @@ class Survey(Dated, Base):
     started_by: Mapped[str]
     sources: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)  # paths and names
     sources_hash: Mapped[str]  # by which the same command resumes it
-    cluster: Mapped[dict[str, Any]] = mapped_column(JSON)  # as last asked for
     state: Mapped[str]
+    stage: Mapped[str] = mapped_column(default="")  # what it is doing, while it runs
     problem: Mapped[str | None]  # why it failed
     process: Mapped[dict[str, Any] | None] = mapped_column(JSON)  # that runs or last ran it
     stop_requested: Mapped[bool] = mapped_column(default=False)
@@ -61,7 +61,7 @@ class SurveyFailure(Base):
 
 
 class SurveyEvent(Base):
-    """A significant dip that keeps no period. Many stars' at one time are the spacecraft's."""
+    """A significant dip. Many stars' at one time are the spacecraft's."""
 
     __tablename__ = "survey_events"
 

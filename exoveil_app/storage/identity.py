@@ -24,14 +24,18 @@ def usable_rows(curve: LightCurve) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fingerprints(curve: LightCurve) -> set[int]:
+    return set(fingerprints_by_block(curve).values())
+
+
+def fingerprints_by_block(curve: LightCurve) -> dict[float, int]:
     """A hash for every few days, of the order of its first steps in flux: the same in any unit."""
     time, flux = usable_rows(curve)
     blocks, starts = np.unique(time // BLOCK_DAYS, return_index=True)
-    values = set()
+    values = {}
     for block, stretch in zip(blocks, np.split(flux, starts[1:]), strict=True):
         order = np.argsort(np.diff(stretch[:POINTS_HASHED]), kind="stable")
         digest = blake2b(f"{block}{order.tolist()}".encode(), digest_size=8).digest()
-        values.add(int.from_bytes(digest, signed=True))
+        values[float(block)] = int.from_bytes(digest, signed=True)
     return values
 
 

@@ -25,8 +25,8 @@ def upgrade() -> None:
     op.execute(COUNT_LOOKALIKES)
     _create(
         "surveys",
-        *_required(sa.Text(), "title", "started_by", "sources_hash", "state"),
-        *_required(sa.JSON(), "sources", "cluster"),
+        *_required(sa.Text(), "title", "started_by", "sources_hash", "state", "stage"),
+        *_required(sa.JSON(), "sources"),
         *_required(sa.Boolean(), "stop_requested"),
         *_required(sa.Integer(), "total", "done"),
         *_required(sa.Double(), "seconds"),
