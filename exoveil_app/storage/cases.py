@@ -34,7 +34,7 @@ def load_cases(session: Session, star: Star, rows: Sequence[Candidate]) -> Itera
     for row in rows:
         event = as_event(row)
         alike = matching_dips(event, events)[: MOST_OVERLAID + 1]  # the event is one of them
-        there = replace(curve, mission=curve.mission_at(event.time))
+        there = as_observed_at(curve, event.time)
         yield Case(
             there,
             event,
@@ -45,11 +45,16 @@ def load_cases(session: Session, star: Star, rows: Sequence[Candidate]) -> Itera
                 for dip in alike
                 if dip.time in siblings
             },
-            other_stars=_other_stars(session, star, there, event.time),
+            other_stars=other_stars_at(session, star.id, there, event.time),
             neighbourhood=_neighbourhood(stored.neighbourhood) if stored.neighbourhood else None,
             pixels=_pixels(row.evidence.pixels) if row.evidence.pixels else None,
             entered=Host.of(**stored.entered),
         )
+
+
+def as_observed_at(curve: LightCurve, time: float) -> LightCurve:
+    """Where two missions share a curve, the checks need the flags and pixels of the right one."""
+    return replace(curve, mission=curve.mission_at(time))
 
 
 def pack_pixels(pixels: Pixels) -> bytes:
@@ -68,11 +73,13 @@ def _neighbourhood(stored: dict[str, Any]) -> Neighbourhood:
     return Neighbourhood(Host(**host), tuple(Neighbour(**star) for star in stored["neighbours"]))
 
 
-def _other_stars(session: Session, star: Star, curve: LightCurve, time: float) -> OtherStars | None:
+def other_stars_at(
+    session: Session, star_id: int, curve: LightCurve, time: float
+) -> OtherStars | None:
     if not is_comparable(curve):
         return None
     offset = curve.bjd_offset or 0.0
-    others = observations.observed_at(session, str(curve.mission), time + offset, excluding=star.id)
+    others = observations.observed_at(session, str(curve.mission), time + offset, excluding=star_id)
     start, end = time + offset - OtherStars.days, time + offset + OtherStars.days
     dips = observations.dips_between(session, others, start, end)
     return OtherStars(

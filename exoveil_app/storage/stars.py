@@ -74,10 +74,8 @@ def store_star(
     for twin in known[1:]:
         stars.absorb(session, star, twin)
 
-    time, flux = means(*identity.usable_rows(whole), SHOWN_CADENCE)
-    rows = extremes(time, flux)
     star.photometry = star.photometry or Photometry()
-    star.photometry.overview = packing.pack_overview(packing.Overview(time[rows], flux[rows]))
+    star.photometry.overview = packing.pack_overview(overview(whole))
     star.photometry.curve = packing.pack_curve(whole)
     star.photometry.events = packing.pack_events(events)
     star.files = "; ".join(source.file for source in whole.sources)
@@ -93,6 +91,12 @@ def store_star(
         observations.forget(session, star.id, seen)
     observations.add(session, {star.id: seen})
     return star, events
+
+
+def overview(curve: LightCurve) -> packing.Overview:
+    time, flux = means(*identity.usable_rows(curve), SHOWN_CADENCE)
+    rows = extremes(time, flux)
+    return packing.Overview(time[rows], flux[rows])
 
 
 def axis_shift(curve: LightCurve, star: Star) -> float:

@@ -1,9 +1,9 @@
 """The slow part of queueing: close-ups and checks. It needs no database, so workers can do it."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from exoveil_app.storage.cases import as_observed_at
 from exoveil_app.storage.entries import Entry, Prepared
 from exoveil_app.storage.summaries import summary_columns
 from exoveil_core.vetting import Case, describe_planet, run_checks
@@ -26,8 +26,7 @@ def prepare(
             if index in also or (wanted and index == group.best):
                 event = events[index]
                 close_up = result.close_up(event)
-                there = replace(curve, mission=curve.mission_at(event.time))
-                case = Case(there, event, close_up, events)
+                case = Case(as_observed_at(curve, event.time), event, close_up, events)
                 summary = summary_columns(run_checks(case), describe_planet(case), dips=group.dips)
                 entries[index] = Entry(close_up, summary, asked_for=index in also)
     return Prepared(curve, events, groups, entries)

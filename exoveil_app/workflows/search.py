@@ -64,7 +64,7 @@ class Search:
 
 def load_detector(folder: Path | None = None, device: str = "auto") -> "Detector":
     """The detector in `folder`, or the shipped one with the classifier that is in service."""
-    detector = _read_detector(folder, device)
+    detector = read_detector(folder, device)
     if folder or not workspace.exists():
         return detector
     with workspace.database().reading() as session:
@@ -72,7 +72,7 @@ def load_detector(folder: Path | None = None, device: str = "auto") -> "Detector
 
 
 @cache
-def _read_detector(folder: Path | None, device: str) -> "Detector":
+def read_detector(folder: Path | None, device: str) -> "Detector":
     from exoveil_core.detector import Detector  # brings torch, which takes seconds
 
     return Detector.load(folder, device=device) if folder else Detector.pretrained(device=device)

@@ -8,10 +8,10 @@ from db.tables import Label, Star
 from exoveil_app.access import owner
 from exoveil_app.storage import packing, workspace
 from exoveil_app.workflows import catalogue, dossiers, vetting
-from exoveil_app.workflows.inputs import read_uploads
 from exoveil_app.workflows.queueing import enqueue, enqueue_many
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import AddedTransit, Source, select_rows
+from exoveil_core.curves.reading import read_curve
 from exoveil_core.simulation.stars import simulate_star
 from exoveil_core.simulation.transits import add_transit
 from tests.stars import observed
@@ -66,8 +66,7 @@ def test_two_halves_become_one_star_when_the_whole_is_searched(search, curve):
 
 def test_a_renamed_file_in_another_unit_is_the_same_star(search, star, write_csv):
     for name, scale in [("lc.csv", 1), ("renamed.csv", 5e4)]:
-        content = write_csv(replace(star, flux=star.flux * scale)).read_bytes()
-        (curve,) = read_uploads([(name, content)])
+        curve = read_curve(write_csv(replace(star, flux=star.flux * scale), name))
         queued = enqueue(search(curve), by=owner())
     assert queued.new == 0
     assert len(stored_curves()) == 1
@@ -75,7 +74,7 @@ def test_a_renamed_file_in_another_unit_is_the_same_star(search, star, write_csv
 
 def test_two_stars_both_uploaded_as_lc_csv_stay_apart(search, star, write_csv):
     other = simulate_star(12, days=60, transits=star.added_transits)
-    for curve in read_uploads([("lc.csv", write_csv(c).read_bytes()) for c in (star, other)]):
+    for curve in [read_curve(write_csv(one)) for one in (star, other)]:
         enqueue(search(curve), by=owner())
     assert len({row.star_id for row in stored_near(15)}) == 2
 
