@@ -14,7 +14,7 @@ from db import copying
 from db.database import Database
 from db.revisions import NewerDatabase
 from exoveil_app import settings
-from exoveil_app.storage.trouble import StorageError, newer
+from exoveil_app.storage.trouble import StorageError, known_cause, newer
 from exoveil_core import InputError
 
 
@@ -42,7 +42,7 @@ def write(database: Database, file: Path) -> Path:
                 os.fsync(written.fileno())
             unfinished.rename(file)
     except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = known_cause(error) or getattr(error, "strerror", None) or error
         raise StorageError(
             f"Cannot write a backup in {file.parent}: {cause}. The database was not changed."
         ) from error

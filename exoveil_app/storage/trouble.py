@@ -5,14 +5,14 @@ from sqlalchemy.engine import ExceptionContext
 
 from exoveil_core import InputError
 
-FULL = "the disk is full. Nothing was saved or damaged: free some space and try again"
-READ_ONLY = "it or its disk is read-only. Nothing was saved or damaged"
-BUSY = "another task has been writing to it for a minute. Nothing was saved: try again"
+FULL = "the disk is full. Free some space and try again"
+READ_ONLY = "it or its disk is read-only"
+BUSY = "another task has been writing to it for a minute. Try again"
 DAMAGED = "the file is damaged, or no database. `exoveil restore` brings back a backup"
 # By the start of SQLite's result code, or of PostgreSQL's SQLSTATE.
 CAUSES = {
     "SQLITE_FULL": FULL,
-    "SQLITE_IOERR": "the disk is full or failing. Nothing was saved: free some space and try again",
+    "SQLITE_IOERR": "the disk is full or failing. Free some space and try again",
     "SQLITE_READONLY": READ_ONLY,
     "SQLITE_CANTOPEN": "it cannot be opened. Its disk may be read-only, or its folder not yours",
     "SQLITE_BUSY": BUSY,
@@ -45,11 +45,17 @@ def explain(failure: ExceptionContext) -> StorageError | None:
     if failure.is_pre_ping or not failure.engine:
         return None  # the pool will connect again
     error, url = failure.original_exception, failure.engine.url
-    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
-    cause = next((cause for start, cause in CAUSES.items() if code.startswith(start)), None)
+    cause = known_cause(error)
     if not cause and url.get_backend_name() != "sqlite":
-        from psycopg import OperationalError
+        from psycopg import Error, OperationalError
 
-        if isinstance(error, OperationalError):
+        while_connecting = failure.connection is None and isinstance(error, Error)
+        if while_connecting or isinstance(error, OperationalError):
             cause = str(error).partition("\n")[0].rstrip(".")
-    return StorageError(f"Cannot use the database {place(url)}: {cause}.") if cause else None
+    message = f"Cannot use the database {place(url)}: {cause}. Nothing was changed."
+    return StorageError(message) if cause else None
+
+
+def known_cause(error: BaseException) -> str | None:
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+    return next((cause for start, cause in CAUSES.items() if code.startswith(start)), None)

@@ -1,0 +1,118 @@
+from datetime import timedelta
+
+import pytest
+
+from db import copying
+from exoveil_app.access import NotAllowed, Role, SignedOut, owner, require
+from exoveil_app.storage import workspace
+from exoveil_app.workflows import backups, signing_in, team
+from exoveil_core import InputError
+from tests.running import invited, run
+
+
+def test_a_link_signs_in_many_browsers_and_no_token_is_stored(each_database, tmp_path):
+    invitation = invited("vetter-1", Role.VETTER)
+    phone, laptop = (signing_in.by_link(invitation.token) for _ in range(2))
+    assert signing_in.who(phone) == signing_in.who(laptop) == invitation.actor
+    copying.snapshot(workspace.database(), tmp_path / "all")
+    stored = (tmp_path / "all").read_bytes()
+    assert b"vetter-1" in stored
+    assert not any(token.encode() in stored for token in (invitation.token, phone, laptop))
+
+    signing_in.sign_out(phone)
+    assert signing_in.who(laptop)
+    for useless in (phone, invitation.token, None, "", "\0\ud800"):
+        with pytest.raises(SignedOut):
+            signing_in.who(useless)
+
+
+def test_a_role_and_a_revocation_hold_for_an_actor_made_before(each_database):
+    invitation = invited("vetter-1", Role.VETTER)
+    cookie = signing_in.by_link(invitation.token)
+    team.change_role("Vetter-1", Role.VIEWER, by=owner())
+    with pytest.raises(NotAllowed, match="you are a viewer"):
+        require(invitation.actor, Role.VETTER)
+    team.revoke("vetter-1", by=owner())
+    with pytest.raises(SignedOut):
+        require(invitation.actor, Role.VIEWER)
+    assert team.members() == []
+
+    assert signing_in.by_link(team.new_link("vetter-1", by=owner()).token)
+    for attempt, token in ((signing_in.who, cookie), (signing_in.by_link, invitation.token)):
+        with pytest.raises(SignedOut):
+            attempt(token)
+
+
+def test_a_sign_in_expires(monkeypatch):
+    cookie = signing_in.by_link(invited("vetter-1", Role.VETTER).token)
+    monkeypatch.setattr(signing_in, "LASTS", timedelta())
+    with pytest.raises(SignedOut):
+        signing_in.who(cookie)
+
+
+def test_only_a_lead_manages_the_team_and_its_backups(tmp_path):
+    vetter = invited("vetter-1", Role.VETTER).actor
+    for act, *arguments in [
+        (team.everyone,),
+        (team.invite, "vetter-2"),
+        (team.new_link, "vetter-1"),
+        (team.change_role, "vetter-1", Role.LEAD),
+        (team.change_email, "vetter-1", "vetter-1@example.org"),
+        (team.revoke, "vetter-1"),
+        (backups.back_up,),
+        (backups.listed,),
+        (backups.restore, tmp_path),
+    ]:
+        with pytest.raises(NotAllowed, match="needs a lead"):
+            act(*arguments, by=vetter)
+
+
+def test_there_is_one_first_lead_and_always_a_lead(each_database):
+    lead = team.first_lead().actor
+    assert (lead.name, lead.role, team.first_lead()) == ("tester", Role.LEAD, None)
+    with pytest.raises(InputError, match="only lead"):
+        team.revoke("tester", by=lead)
+    with pytest.raises(InputError, match="only lead"):
+        team.change_role("tester", Role.VETTER, by=lead)
+    team.revoke("tester", by=team.invite("lead-2", Role.LEAD, by=lead).actor)
+    assert [member.name for member in team.members(Role.LEAD)] == ["lead-2"]
+
+
+@pytest.mark.parametrize("name", ["VETTER é", " vetter  e\u0301 ", "ｖetter é", "vet\u200dteré"])
+def test_names_that_look_alike_are_one_name(name):
+    invited("vetter é", Role.VETTER)
+    with pytest.raises(InputError, match="is taken"):
+        invited(name, Role.VIEWER)
+
+
+@pytest.mark.parametrize("name", ["", "  ", "a" * 61, "a\0", "\x1b[2J", "a\u202eb", "\ud800"])
+def test_a_name_must_be_visible_text(name):
+    with pytest.raises(InputError, match="A name needs"):
+        invited(name, Role.VETTER)
+
+
+def test_an_address_admits_one_person_until_revoked():
+    team.invite("vetter-1", email=" Vetter-1@Example.org", by=owner())
+    assert signing_in.who(signing_in.by_email("vetter-1@EXAMPLE.org")).name == "vetter-1"
+    for email, refusal in (("vetter-1@example.org", "belongs to"), ("nobody", "no email")):
+        with pytest.raises(InputError, match=refusal):
+            team.invite("vetter-2", email=email, by=owner())
+    team.revoke("vetter-1", by=owner())
+    with pytest.raises(SignedOut):
+        signing_in.by_email("vetter-1@example.org")
+
+
+def test_the_commands(monkeypatch):
+    monkeypatch.setenv("EXOVEIL_URL", "https://exoveil.example.org/")
+    name = "[bold]vetter-1[/] :star:"
+    link, *code = run("team", "invite", name, "--role", "viewer", "--qr").stdout.splitlines()
+    token = link.removeprefix("https://exoveil.example.org/join/")
+    assert signing_in.who(signing_in.by_link(token)).role is Role.VIEWER
+    assert "▄" in code[4]
+    run("team", "role", name, "vetter")
+    assert f"{name}  vetter  signed in" in run("team", "list").stdout
+    run("team", "revoke", name)
+    assert team.members() == []
+    renewed = run("team", "link", name).stdout.strip().rpartition("/")[2]
+    assert signing_in.by_link(renewed)
+    assert run("team", "revoke", "nobody").stderr == "Nobody in the team is called nobody.\n"

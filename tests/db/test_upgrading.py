@@ -1,0 +1,140 @@
+"""revision_0001.sqlite.xz was made by the version of that schema, from two simulated stars."""
+
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import MetaData, select
+
+from db import copying, revisions
+from db.database import Database
+from db.tables import Label
+from exoveil_app.access import owner
+from exoveil_app.storage import workspace
+from exoveil_app.workflows import backups, dossiers, vetting
+from exoveil_core import InputError
+from tests.db import writers
+
+
+def contents(database, like=None):
+    """Every row by table; of those tables and columns only that `like` has."""
+    tables = MetaData()
+    tables.reflect((like or database).engine)
+    with database.engine.connect() as connection:
+        return {
+            name: connection.execute(select(table).order_by(*table.primary_key)).all()
+            for name, table in tables.tables.items()
+            if name != "alembic_version"
+        }
+
+
+@pytest.fixture
+def old_file(tmp_path):
+    packed = Path(__file__).with_name("revision_0001.sqlite.xz").read_bytes()
+    (tmp_path / "old.sqlite").write_bytes(lzma.decompress(packed))
+    return tmp_path / "old.sqlite"
+
+
+@pytest.fixture
+def old(old_file, each_database, home):
+    """The workspace's database, as that version left it."""
+    home.mkdir()
+    database = Database(workspace.url())
+    database.migrate("0001")
+    with Database(copying.sqlite_url(old_file)).reading() as source, database.writing() as target:
+        copying.replace_rows(source.connection(), target.connection())
+    yield database
+    database.engine.dispose()
+
+
+def assert_whole():
+    labels = [vetting.candidate(number).label for number in (1, 2, 3, 4)]
+    assert labels == [Label.PLANET, Label.INSTRUMENTAL, None, None]
+    assert writers.stored_notes() == [""] * 4 + ["flat bottom, 5σ"]
+    vetting.cast_vote(vetting.candidate(4), Label.BINARY, by=owner())
+    assert vetting.candidate(4).label is Label.BINARY
+
+
+def test_the_first_schema_opens_whole_and_is_backed_up_first(old, old_file):
+    original = Database(copying.sqlite_url(old_file))
+    before = contents(original)
+    assert contents(workspace.database(), like=original) == before
+    (backup,) = backups.listed(by=owner())
+    assert backup.name.endswith("before-upgrade-from-0001.sqlite")
+    assert contents(Database(copying.sqlite_url(backup))) == before
+    assert_whole()
+
+
+def test_its_stars_and_its_retrained_model_still_work(old_file):
+    from exoveil_app.workflows import learning
+    from exoveil_app.workflows.search import load_detector, search_star
+    from tests.stars import one_transit
+
+    backups.restore(old_file, by=owner())
+    assert dossiers.open_dossier(1).checks
+    best = search_star(load_detector(), one_transit()).result.events[0]
+    assert best.time == pytest.approx(20, abs=0.05)
+    for version in (1, 2):
+        learning.put_in_service(version, by=owner())
+        assert vetting.candidate(4).model_id == version
+
+
+def test_an_old_backup_is_restored_and_left_as_it_was(old_file, database):
+    before = old_file.read_bytes()
+    backups.restore(old_file, by=owner())
+    assert_whole()
+    assert old_file.read_bytes() == before
+
+
+def open_at_once():
+    processes = [writers.start(writers.open_database) for _ in range(3)]
+    writers.go(processes)
+    for process in processes:
+        with process:
+            assert process.wait() == 0
+
+
+def test_processes_that_open_it_at_once_migrate_it_once(old):
+    open_at_once()
+    assert len(backups.listed(by=owner())) == 1
+    assert_whole()
+
+
+def test_processes_that_make_it_at_once_all_get_it(each_database):
+    open_at_once()
+    assert len(contents(workspace.database())["models"]) == 1
+
+
+def test_there_is_no_migration_without_a_backup(old, home):
+    (home / "backups").touch()
+    with pytest.raises(InputError, match="Cannot write a backup"):
+        workspace.database()
+    with old.engine.connect() as connection:
+        assert revisions.current(connection) == "0001"
+
+
+def test_a_migration_that_fails_changes_nothing(old):
+    with old.writing() as session:
+        session.connection().exec_driver_sql("CREATE TABLE restores (x int)")  # in the way
+    before = contents(old)
+    with pytest.raises(Exception, match="already exists"):
+        workspace.database()
+    assert contents(old) == before
+
+
+def test_a_newer_database_is_refused_and_left_alone(old):
+    with old.writing() as session:
+        session.connection().exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    before = contents(old)
+    with pytest.raises(InputError, match="from a newer ExoVeil"):
+        workspace.database()
+    assert contents(old) == before
+
+
+def test_a_newer_backup_is_refused(old_file):
+    with closing(sqlite3.connect(old_file)) as newer, newer:
+        newer.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="from a newer ExoVeil"):
+        backups.restore(old_file, by=owner())
