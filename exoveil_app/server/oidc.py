@@ -8,7 +8,12 @@ from typing import Any
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
-from streamlit.auth_util import get_cookie_with_chunks, get_secrets_auth_section
+from streamlit.auth_util import (
+    get_cookie_with_chunks,
+    get_secrets_auth_section,
+    validate_auth_credentials,
+)
+from streamlit.errors import StreamlitAuthError
 from streamlit.user_info import generate_login_redirect_url
 from streamlit.web.server.server_util import AUTH_COOKIE_NAME, get_cookie_secret
 from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
@@ -29,7 +34,11 @@ def providers() -> list[str]:
 
 def login_url(provider: str) -> str:
     """Good for two minutes."""
-    return generate_login_redirect_url(provider)
+    try:
+        validate_auth_credentials(provider)
+        return generate_login_redirect_url(provider)
+    except StreamlitAuthError as error:
+        raise SignedOut(f"This server's OIDC is not set up fully. {error}") from error
 
 
 def vouched_email(request: HTTPConnection) -> str | None:

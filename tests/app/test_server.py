@@ -1,0 +1,173 @@
+"""The gate of a real server. Wherever that listens, these clients connect to 127.0.0.1."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import requests
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from exoveil_app.access import Role, owner
+from exoveil_app.workflows import team
+from tests.oidc import serving_provider
+from tests.running import CHECKOUT, EXOVEIL, STREAMLIT_RUN, free_port, invited, serving, started
+
+APP = CHECKOUT / "app.py"
+TEAM = [EXOVEIL, "app", "--team", "--no-browser", "--address=127.0.0.1"]
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+def gets_a_socket(address, **headers):
+    try:
+        with connect(
+            f"ws{address[4:]}/_stcore/stream", additional_headers=headers, open_timeout=99
+        ):
+            return True
+    except InvalidStatus:
+        return False
+
+
+def cookie_of(session):
+    return "; ".join(f"{name}={value}" for name, value in session.cookies.items())
+
+
+def test_alone_there_is_no_sign_in_and_nothing_forwarded():
+    with serving() as address:
+        assert requests.get(f"{address}/vet").status_code == 200
+        assert gets_a_socket(address, Origin=address)
+        for header in ("X-Forwarded-For", "X-Forwarded-Proto", "Forwarded", "X-Real-IP", "Via"):
+            assert "--team" in requests.get(address, headers={header: "127.0.0.1"}).text
+            assert not gets_a_socket(address, **{header: "127.0.0.1"})
+        for header in ({"Host": "rebound.invalid"}, {"Origin": "https://proxy.invalid"}):
+            assert requests.get(f"{address}/media/x", headers=header).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("command", "variables", "configuration"),
+    [
+        ([EXOVEIL, "app", "--no-browser", "--team"], {}, None),
+        ([EXOVEIL, "app", "--no-browser", "--address=0.0.0.0"], {}, None),
+        ([*STREAMLIT_RUN, APP, "--server.address=0.0.0.0"], {}, None),
+        ([*STREAMLIT_RUN, APP, "--server.address="], {}, None),
+        ([*STREAMLIT_RUN, APP], {"STREAMLIT_SERVER_ADDRESS": "0.0.0.0"}, None),
+        ([*STREAMLIT_RUN, "app.py"], {}, '[server]\naddress = "0.0.0.0"'),
+        ([*STREAMLIT_RUN, "app.py"], {}, ""),
+    ],
+    ids=["--team", "--address", "flag", "empty", "variable", "file", "no setting"],
+)
+def test_beyond_loopback_it_needs_sign_in_and_prints_the_leads_link(
+    command, variables, configuration, tmp_path, monkeypatch
+):
+    port = free_port()
+    for name, value in (variables | {"STREAMLIT_SERVER_PORT": str(port)}).items():
+        monkeypatch.setenv(name, value)
+    if configuration is not None:
+        (tmp_path / "app.py").write_text(APP.read_text())
+        (tmp_path / ".streamlit").mkdir()
+        quiet = "[logger]\nhideWelcomeMessage = true\n"  # or Streamlit would ask the internet
+        (tmp_path / ".streamlit/config.toml").write_text(quiet + configuration)
+    with (
+        (tmp_path / "printed").open("w") as printed,
+        started(command, port, cwd=tmp_path, stdout=printed) as address,
+    ):
+        assert requests.get(f"{address}/vet?candidate=1").status_code == 401
+        assert not gets_a_socket(address)
+        (path,) = re.findall(rf":{port}(/join/\w+)", (tmp_path / "printed").read_text())
+        assert requests.get(address + path).url == f"{address}/team"
+
+
+def test_another_web_server_is_found_out_by_its_socket():
+    """Streamlit's settings say 127.0.0.1 here, and are wrong."""
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "app:app", "--host=0.0.0.0", f"--port={port}"]
+    with started(command, port, cwd=CHECKOUT) as address:
+        assert requests.get(address).status_code == 401
+
+
+def test_a_teams_gate(monkeypatch, tmp_path):
+    """Behind a proxy, under a path, at a second start."""
+    lead, port = team.first_lead(), free_port()
+    monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", "exoveil")
+    with (
+        (tmp_path / "printed").open("w") as printed,
+        started([*TEAM, f"--port={port}"], port, stdout=printed) as address,
+    ):
+        address += "/exoveil"
+        assert requests.get(f"{address}/_stcore/health").ok
+        assert "/join/" not in (tmp_path / "printed").read_text()
+        for path in ("", "/media/x.csv", "/_stcore/metrics", "/join/", "/join/wrong", "/sign-in"):
+            assert requests.get(address + path).status_code == 401
+        upload = f"{address}/_stcore/upload_file/session/file"
+        assert requests.put(upload, b"data").status_code == 401
+
+        proxied = {"Host": "exoveil.invalid", "X-Forwarded-Proto": "https"}
+        joined = requests.get(lead.link(address), headers=proxied, allow_redirects=False)
+        assert joined.headers["Location"] == "/exoveil/team"
+        cookie, *attributes = joined.headers["Set-Cookie"].split("; ")
+        assert {"HttpOnly", "Secure", "SameSite=lax", "Path=/exoveil"} <= set(attributes)
+        assert requests.get(f"{address}/vet", headers=proxied | {"Cookie": cookie}).ok
+        assert gets_a_socket(address, Cookie=cookie, Via="proxy")
+        requests.post(f"{address}/sign-out", headers={"Cookie": cookie})
+        assert not gets_a_socket(address, Cookie=cookie)
+
+        viewer = requests.Session()
+        assert viewer.get(invited("viewer-1", Role.VIEWER).link(address)).ok
+        assert "needs a vetter" in viewer.put(upload, b"data").text
+        assert gets_a_socket(address, Cookie=cookie_of(viewer))
+        team.revoke("viewer-1", by=owner())
+        assert viewer.get(f"{address}/media/x.csv").status_code == 401
+        assert not gets_a_socket(address, Cookie=cookie_of(viewer))
+
+
+def test_tls(tmp_path):
+    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=exoveil -addext"
+    files = ["-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+    with started([*TEAM, f"--port={port}", "--certificate", certificate, "--key", key], port):
+        link = invited("vetter-1", Role.VETTER).link(f"https://127.0.0.1:{port}")
+        page = requests.get(link, verify=str(certificate))
+    assert page.ok
+    assert "Secure" in page.history[0].headers["Set-Cookie"]
+
+
+def test_oidc_admits_invited_and_verified_addresses_only(tmp_path):
+    team.invite("vetter-1", email="vetter-1@example.org", by=owner())
+    port = free_port()
+    with serving_provider() as provider:
+        (tmp_path / ".streamlit").mkdir()
+        (tmp_path / ".streamlit/secrets.toml").write_text(f"""
+            [auth]
+            redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
+            cookie_secret = "{"secret" * 8}"
+            client_id = "exoveil"
+            client_secret = "secret"
+            server_metadata_url = "{provider.url}/.well-known/openid-configuration"
+        """)
+        with started([*TEAM, f"--port={port}"], port, cwd=tmp_path) as address:
+            browser = requests.Session()
+
+            def sign_in(**claims):
+                provider.claims = claims
+                page = browser.get(f"{address}/vet?candidate=7").text
+                (button,) = re.findall(r'href="(/sign-in[^"]+)', page)
+                return browser.get(address + button.replace("&amp;", "&"))
+
+            stranger = sign_in(email="<i>@example.org", email_verified=True)
+            assert "&lt;i&gt;@example.org is not in this team" in stranger.text
+            for unverified in ({"email_verified": False}, {}):
+                assert "no verified" in sign_in(email="vetter-1@example.org", **unverified).text
+            assert not gets_a_socket(address, Cookie=cookie_of(browser))
+
+            page = sign_in(email="Vetter-1@example.org", email_verified=True)
+            assert (page.status_code, page.url) == (200, f"{address}/vet?candidate=7")
+            assert gets_a_socket(address, Cookie=cookie_of(browser))
+            assert browser.post(f"{address}/sign-out").status_code == 401
+            team.revoke("vetter-1", by=owner())
+            assert sign_in(email="vetter-1@example.org", email_verified=True).status_code == 401
