@@ -1,7 +1,9 @@
 import pytest
 
-from db.tables import Candidate, Star
+from db.tables import Candidate, Label, Star
+from exoveil_app.access import owner
 from exoveil_app.storage import workspace
+from exoveil_app.workflows import vetting
 
 
 @pytest.fixture
@@ -24,3 +26,9 @@ def add_candidates(database):
         return [row.id for row in rows]
 
     return add
+
+
+@pytest.fixture
+def vote_noting(add_candidates):
+    seen = vetting.candidate(add_candidates([0.5])[0])
+    return lambda note: vetting.cast_vote(seen, Label.PLANET, by=owner(), note=note)

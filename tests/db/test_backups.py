@@ -5,54 +5,47 @@ from functools import cache
 
 import pytest
 
-from db.tables import Label
 from exoveil_app.access import Role, SignedOut, owner
 from exoveil_app.storage import workspace
-from exoveil_app.workflows import backups, signing_in, team, vetting
+from exoveil_app.workflows import backups, signing_in, team
 from exoveil_core import InputError
 from tests.db import writers
 from tests.running import invited, run
 
 
-@pytest.fixture
-def vote(add_candidates):
-    seen = vetting.candidate(add_candidates([0.5])[0])
-    return lambda note: vetting.cast_vote(seen, Label.PLANET, by=owner(), note=note)
-
-
-def test_a_restore_goes_back_and_can_itself_be_undone(vote):
-    vote("early")
+def test_a_restore_goes_back_and_can_itself_be_undone(vote_noting):
+    vote_noting("early")
     backup = backups.back_up(by=owner())
-    vote("late")
+    vote_noting("late")
     kept = backups.restore(backup, by=owner())
     assert writers.stored_notes() == ["early"]
-    vote("after")
+    vote_noting("after")
     backups.restore(kept, by=owner())
     assert writers.stored_notes() == ["early", "late"]
 
 
-def test_a_running_process_notices_a_restore_by_the_command(vote, tmp_path):
+def test_a_running_process_notices_a_restore_by_the_command(vote_noting, tmp_path):
     notes = workspace.until_restored(cache(writers.stored_notes))
     assert run("backup", tmp_path / "b.sqlite").stdout == f"{tmp_path / 'b.sqlite'}\n"
-    vote("late")
+    vote_noting("late")
     assert notes() == ["late"]
     assert "before-restore" in run("restore", tmp_path / "b.sqlite").stdout
     with pytest.raises(InputError, match="just been restored"):
-        vote("on a screen from before")
+        vote_noting("on a screen from before")
     assert notes() == []
-    vote("again")
+    vote_noting("again")
     assert writers.stored_notes() == ["again"]
 
 
-def test_a_job_that_read_before_a_restore_writes_nothing_after_it(vote):
+def test_a_job_that_read_before_a_restore_writes_nothing_after_it(vote_noting):
     with ThreadPoolExecutor(1) as job:
         job.submit(writers.stored_notes).result()
         backups.restore(backups.back_up(by=owner()), by=owner())
         with pytest.raises(InputError, match="just been restored"):
-            job.submit(vote, "stale").result()
+            job.submit(vote_noting, "stale").result()
 
 
-def test_a_backup_among_writers_has_every_vote_confirmed_before_it(vote):
+def test_a_backup_among_writers_has_every_vote_confirmed_before_it(vote_noting):
     with writers.start(writers.vote, "vetter", 3, 10**6) as process:
         writers.go([process])
         confirmed = {process.stdout.readline().strip() for _ in range(20)}
@@ -82,14 +75,14 @@ SPOILERS = {
 }
 
 
-def test_a_bad_file_damages_nothing(vote, tmp_path):
-    vote("kept")
+def test_a_bad_file_damages_nothing(vote_noting, tmp_path):
+    vote_noting("kept")
     for name, spoil in SPOILERS.items():
         spoil(file := backups.back_up(tmp_path / name, by=owner()))
         with pytest.raises(InputError, match=name):
             backups.restore(file, by=owner())
         assert writers.stored_notes() == ["kept"]
-    vote("still works")
+    vote_noting("still works")
 
 
 def test_a_backup_overwrites_nothing_and_needs_a_database(tmp_path):
@@ -102,8 +95,8 @@ def test_a_backup_overwrites_nothing_and_needs_a_database(tmp_path):
 
 
 @pytest.mark.parametrize("each_database", ["sqlite"], indirect=True)
-def test_a_damaged_database_is_set_aside(vote, database):
-    vote("early")
+def test_a_damaged_database_is_set_aside(vote_noting, database):
+    vote_noting("early")
     backup = backups.back_up(by=owner())
     database.engine.dispose()
     workspace.database_file().write_bytes(b"rubbish" * 999)

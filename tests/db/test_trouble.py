@@ -6,7 +6,7 @@ from sqlalchemy import delete, event, update
 from sqlalchemy.exc import IntegrityError
 
 from db import history
-from db.tables import Base, Candidate, Label, Vote
+from db.tables import Base, Candidate, Vote
 from exoveil_app.access import owner
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import backups, vetting
@@ -16,20 +16,14 @@ from tests.db import writers
 from tests.running import EXOVEIL, free_port, run
 
 
-@pytest.fixture
-def vote(add_candidates):
-    seen = vetting.candidate(add_candidates([0.5])[0])
-    return lambda note: vetting.cast_vote(seen, Label.PLANET, by=owner(), note=note)
-
-
 def execute(database, statement):
     with database.writing() as session:
         session.connection().exec_driver_sql(statement)
 
 
 @pytest.mark.parametrize("restored", [False, True])
-def test_history_is_append_only(database, vote, restored):
-    vote("first")
+def test_history_is_append_only(database, vote_noting, restored):
+    vote_noting("first")
     if restored:
         backups.restore(backups.back_up(by=owner()), by=owner())
     for change in (update(Vote).values(note="other"), delete(Vote)):
@@ -51,7 +45,9 @@ def test_every_guarded_table_exists():
     ],
     indirect=["each_database"],
 )
-def test_a_disk_that_takes_nothing_is_named_and_recovered_from(database, vote, setting, cause):
+def test_a_disk_that_takes_nothing_is_named_and_recovered_from(
+    database, vote_noting, setting, cause
+):
     def restrict(connection, _):
         connection.execute(setting)
 
@@ -60,18 +56,18 @@ def test_a_disk_that_takes_nothing_is_named_and_recovered_from(database, vote, s
     confirmed = []
     with pytest.raises(workspace.StorageError, match=cause):
         for number in range(10, 99):
-            vote(note := f"{number}" * 900)
+            vote_noting(note := f"{number}" * 900)
             confirmed.append(note)
     assert writers.stored_notes() == confirmed
     event.remove(database.engine, "connect", restrict)
     database.engine.dispose()
-    vote("works again")
+    vote_noting("works again")
 
 
 @pytest.mark.parametrize("each_database", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("command", [["team", "invite", "vetter-1"], ["backup"]])
-def test_a_command_that_cannot_write_says_so_in_one_line(vote, command, home):
-    vote("kept")
+def test_a_command_that_cannot_write_says_so_in_one_line(vote_noting, command, home):
+    vote_noting("kept")
     done = subprocess.run(
         [EXOVEIL, *command],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
@@ -84,19 +80,19 @@ def test_a_command_that_cannot_write_says_so_in_one_line(vote, command, home):
     assert list(home.glob("backups/*")) == []
 
 
-def test_a_running_process_stops_writing_once_a_newer_one_has_migrated(database, vote):
+def test_a_running_process_stops_writing_once_a_newer_one_has_migrated(database, vote_noting):
     execute(database, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InputError, match="from a newer ExoVeil"):
-        vote("too late")
+        vote_noting("too late")
 
 
 @pytest.mark.parametrize("each_database", ["postgresql"], indirect=True)
-def test_postgresql_is_connected_to_again_after_it_drops_us(database, vote):
+def test_postgresql_is_connected_to_again_after_it_drops_us(database, vote_noting):
     postgresql.administer(
         "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
         f"WHERE datname = '{database.engine.url.database}' AND usename = current_user"
     )
-    vote("after")
+    vote_noting("after")
     assert writers.stored_notes() == ["after"]
     assert workspace.exists()
     assert not workspace.database_file().exists()

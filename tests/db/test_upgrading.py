@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import MetaData, select
 
 from db import copying, revisions
 from db.database import Database
@@ -16,18 +15,7 @@ from exoveil_app.storage import workspace
 from exoveil_app.workflows import backups, dossiers, vetting
 from exoveil_core import InputError
 from tests.db import writers
-
-
-def contents(database, like=None):
-    """Every row by table; of those tables and columns only that `like` has."""
-    tables = MetaData()
-    tables.reflect((like or database).engine)
-    with database.engine.connect() as connection:
-        return {
-            name: connection.execute(select(table).order_by(*table.primary_key)).all()
-            for name, table in tables.tables.items()
-            if name != "alembic_version"
-        }
+from tests.db.contents import contents
 
 
 @pytest.fixture
