@@ -32,7 +32,13 @@ def same_stars(identities: Sequence[Identity]) -> list[list[int]]:
     return list(groups.values())
 
 
-def equally_bright(one: float | None, other: float | None) -> bool:
+def sky_offset(ra: float, dec: float, from_ra: float, from_dec: float) -> tuple[float, float]:
+    """Arcseconds east and north."""
+    east = ((ra - from_ra + 180) % 360 - 180) * np.cos(np.radians(from_dec))
+    return float(3600 * east), 3600 * (dec - from_dec)
+
+
+def _equally_bright(one: float | None, other: float | None) -> bool:
     return one is None or other is None or abs(one - other) <= SAME_BRIGHTNESS_MAGNITUDES
 
 
@@ -57,6 +63,6 @@ def _twins(stars: dict[str, StellarParameters]) -> dict[str, str]:
         if len(group) == 2 and all(len(near[index]) == 2 for index in group):
             kepler, tess = sorted(names[index] for index in group)
             two_missions = tess.startswith("TIC") and not kepler.startswith("TIC")
-            if two_missions and equally_bright(stars[kepler].magnitude, stars[tess].magnitude):
+            if two_missions and _equally_bright(stars[kepler].magnitude, stars[tess].magnitude):
                 twins[tess] = kepler
     return twins

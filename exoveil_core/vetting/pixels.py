@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from exoveil_core.curves import header as headers
 from exoveil_core.curves.flags import is_bad
 from exoveil_core.curves.formats.unpacking import unpack
+from exoveil_core.curves.identity import sky_offset
+from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.curves.refusals import refusing_by_name
+from exoveil_core.curves.table import RawTable
 from exoveil_core.errors import InputError
 
 IN_APERTURE = 2  # the bit of the pipeline's own aperture
+SAME_TARGET_ARCSECONDS = 2.0
+CUTOUT_CENTRE_ARCSECONDS = 10.0  # half of a TESS pixel: the centre is taken for the star
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +30,19 @@ class Pixels:
     bjd_offset: float | None = None  # None if `time` is on the light curve's axis already
 
 
-def read_pixels(path: Path) -> Pixels:
-    """The frames that are not flagged as bad, or an `InputError` that says why not."""
+def read_pixels(path: Path, *, of: LightCurve | None = None) -> Pixels:
+    """The frames that are not flagged as bad, or an `InputError` that says why not.
+
+    Given the star that they should be `of`, another star's file is refused.
+    """
     from astropy.io import fits
 
     with refusing_by_name(path.name), fits.open(io.BytesIO(unpack(path))) as hdus:
         table = hdus[1] if len(hdus) > 2 and isinstance(hdus[1], fits.BinTableHDU) else None
         if table is None or "FLUX" not in table.columns.names or table.data["FLUX"].ndim != 3:
             raise InputError("it is not a target pixel file")
+        if of:
+            _require_same_star({key.lower(): v for key, v in hdus[0].header.items()}, of)
         time, flux = np.array(table.data["TIME"], float), np.array(table.data["FLUX"], np.float32)
         mission = "TESS" if hdus[0].header.get("TELESCOP") == "TESS" else "Kepler"
         good = np.isfinite(time) & ~is_bad(table.data["QUALITY"], mission)
@@ -46,6 +57,22 @@ def read_pixels(path: Path) -> Pixels:
             target=_catalogue_position(hdus[2].header),
             bjd_offset=table.header["BJDREFI"] + table.header.get("BJDREFF", 0.0),
         )
+
+
+def _require_same_star(header: dict[str, Any], curve: LightCurve) -> None:
+    """By number if both have one from the same catalogue; else by position, if both give it."""
+    star = headers.catalogue_id(RawTable([], header), "")
+    numbers = [name for name in (curve.star, *curve.aliases) if star and name[:3] == star[:3]]
+    if numbers and curve.catalogued:
+        if star not in numbers:
+            raise InputError(f"it is of {star}, and this star is {numbers[0]}")
+        return
+    here, there = curve.stellar, headers.stellar_parameters(header)
+    if here.ra is None or here.dec is None or there.ra is None or there.dec is None:
+        return
+    apart = np.hypot(*sky_offset(there.ra, there.dec, here.ra, here.dec))
+    if apart > (SAME_TARGET_ARCSECONDS if star else CUTOUT_CENTRE_ARCSECONDS):
+        raise InputError(f"it is centred {apart:,.0f} arcseconds from {curve.star}")
 
 
 def _catalogue_position(header: Any) -> tuple[float, float] | None:

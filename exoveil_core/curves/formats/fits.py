@@ -7,6 +7,7 @@ one with astropy or lightkurve takes longer than searching it. The tests compare
 import io
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -30,23 +31,37 @@ Header = dict[str, Any]
 
 
 def parse_fits(content: bytes) -> RawTable:
-    primary, start = read_header(content, 0)
-    header, extensions = primary, 0
-    while True:
-        end = start + _data_bytes(header)
-        if end > len(content):
-            raise InputError(TRUNCATED)
+    headers = []
+    for header, start in _units(content):
+        headers.append(header)
         if header.get("xtension") == "BINTABLE":
-            return RawTable(_binary_columns(content, start, header), header | primary)
+            return RawTable(_binary_columns(content, start, header), header | headers[0])
         if header.get("xtension") == "TABLE":
-            return RawTable(_ascii_columns(content, extensions), header | primary)
-        if _padded(end) >= len(content):
-            break
-        header, start = read_header(content, _padded(end))
-        extensions += 1
-    if len(content) % BLOCK_BYTES or primary.get("nextend", 0) > extensions:
+            return RawTable(_ascii_columns(content, len(headers) - 1), header | headers[0])
+    if not is_whole(content):
         raise InputError(TRUNCATED)
     raise InputError("it is not a light curve: this FITS file holds no table")
+
+
+def is_whole(content: bytes) -> bool:
+    """Whether this is a FITS file that ends where an extension does."""
+    if not content.startswith(SIGNATURE) or len(content) % BLOCK_BYTES:
+        return False
+    try:
+        primary, *extensions = (header for header, _ in _units(content))
+    except InputError:
+        return False
+    return len(extensions) >= min(primary.get("nextend", 0), 1)
+
+
+def _units(content: bytes) -> Iterator[tuple[Header, int]]:
+    """Each header, and where its data begin."""
+    end = 0
+    while _padded(end) < len(content):
+        header, start = read_header(content, _padded(end))
+        if (end := start + _data_bytes(header)) > len(content):
+            raise InputError(TRUNCATED)
+        yield header, start
 
 
 def read_header(content: bytes, start: int) -> tuple[Header, int]:

@@ -6,10 +6,13 @@ from exoveil_core.curves.formats.delimited import parse_delimited
 from exoveil_core.curves.table import RawTable, from_astropy
 from exoveil_core.errors import InputError
 
+MAX_LINES = 2_500_000  # all of Kepler at one minute is 2.1 million
 _IPAC = re.compile(r"(\\.*\n|\s*\n)*(\|.*\n)+ ")
 
 
 def parse_text(content: bytes) -> RawTable:
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
+        raise InputError(f"it is longer than the limit of {MAX_LINES:,} lines")
     text = content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("it is not a light curve in FITS, NumPy or UTF-8 text format")

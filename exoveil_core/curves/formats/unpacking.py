@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from pathlib import Path
+from typing import IO
 
 from exoveil_core.errors import InputError
 
@@ -14,14 +15,14 @@ GZIP_SIGNATURE = b"\x1f\x8b"
 def unpack(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = _read_within_limit(file)
+            content = read_within_limit(file)
     except FileNotFoundError:
         raise InputError("there is no such file") from None
     except OSError as error:
         raise InputError(f"it cannot be opened ({error.strerror})") from None
     if content.startswith(GZIP_SIGNATURE):
         try:
-            content = _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+            content = read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
         except (EOFError, OSError, zlib.error):
             raise InputError("it is a truncated or damaged gzip file") from None
     if not content or content.isspace():
@@ -40,7 +41,7 @@ def require_within_limit(size: int) -> None:
         raise InputError(f"it is larger than the limit of {MAX_MEGABYTES} MB, uncompressed")
 
 
-def _read_within_limit(file: io.BufferedIOBase) -> bytes:
+def read_within_limit(file: IO[bytes] | gzip.GzipFile) -> bytes:
     content = file.read(MAX_MEGABYTES * 10**6 + 1)
     require_within_limit(len(content))
     return content

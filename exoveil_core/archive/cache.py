@@ -1,0 +1,63 @@
+"""What was fetched, kept on disk. Nothing enters until it is whole and has been checked."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from exoveil_core.archive.products import Listing, Product
+from exoveil_core.archive.stars import Star
+from exoveil_core.errors import InputError
+
+FRESH_SECONDS = 24 * 3600  # TESS adds sectors
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+
+    def listing(self, name: str, *, fresh: bool) -> Listing | None:
+        try:
+            stored = json.loads(self._listing_file(name).read_bytes())
+            if fresh and time.time() - stored["time"] > FRESH_SECONDS:
+                return None
+            star = Star(**stored["star"] | {"numbers": tuple(stored["star"]["numbers"])})
+            return Listing(name, star, tuple(Product(**p) for p in stored["products"]))
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def keep_listing(self, listing: Listing) -> None:
+        content = json.dumps(asdict(listing) | {"time": time.time()}).encode()
+        for name in {listing.name, *listing.star.numbers}:
+            self.keep(self._listing_file(name), content)
+
+    def path(self, star: str, file: str) -> Path:
+        return self.folder / star.replace(" ", "") / file
+
+    def keep(
+        self, path: Path, content: bytes, check: Callable[[Path], object] | None = None
+    ) -> None:
+        """`check` raises to keep the file out. It gets a name that says nothing of the star."""
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+                draft = Path(folder, "the download")
+                draft.write_bytes(content)
+                if check:
+                    check(draft)
+                draft.replace(path)
+        except OSError as error:
+            raise CacheUnwritable(
+                f"Cannot keep downloads in {self.folder}: {error.strerror}."
+            ) from error
+
+    def _listing_file(self, name: str) -> Path:
+        words = re.findall(r"[^\W\d_]+|\d+|\+", name.casefold())  # BD+20 is not BD-20
+        return self.folder / "names" / f"{'-'.join(words)}.json"
+
+
+class CacheUnwritable(InputError):
+    pass

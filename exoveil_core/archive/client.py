@@ -1,0 +1,133 @@
+"""A star's light curves by name: listed, downloaded once, checked and joined."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from exoveil_core.archive import downloads
+from exoveil_core.archive.cache import Cache, CacheUnwritable
+from exoveil_core.archive.errors import ArchiveUnreachable, NoLightCurves
+from exoveil_core.archive.mast import Mast
+from exoveil_core.archive.names import tidy
+from exoveil_core.archive.products import Listing, Product, by_segment, list_products
+from exoveil_core.archive.selection import USUAL, Selection, in_words
+from exoveil_core.archive.stars import identify
+from exoveil_core.curves.choices import AUTOMATIC, Choices
+from exoveil_core.curves.joining import join
+from exoveil_core.curves.lightcurve import LightCurve
+from exoveil_core.curves.reading import read_curve
+from exoveil_core.errors import InputError
+
+Progress = Callable[[float, str], None]
+Warn = Callable[[str], None]
+
+
+class Archive:
+    """`patience` is any of `Mast`'s `timeout`, `attempts` and `pause`."""
+
+    def __init__(self, cache: Path, server: str | None = None, **patience: float) -> None:
+        self.cache = Cache(cache)
+        self.mast = Mast(server, **patience)  # type: ignore[arg-type]
+
+    def listing(self, name: str, *, refresh: bool = False) -> Listing:
+        """From the cache if it is under a day old, or the archive cannot be reached."""
+        name = tidy(name)
+        if not refresh and (cached := self.cache.listing(name, fresh=True)):
+            return cached
+        try:
+            star = identify(self.mast, name)
+            found = [list_products(self.mast, n, "search_lightcurve") for n in star.numbers]
+        except ArchiveUnreachable as failure:
+            if cached := self.cache.listing(name, fresh=False):
+                return replace(cached, offline=True)
+            raise ArchiveUnreachable(f"{failure} {name} is not in the cache.") from failure
+        listing = Listing(name, star, tuple(product for part in found for product in part))
+        if not listing.products:
+            numbers = " or ".join(star.numbers)
+            known_as = "" if numbers == name else f" ({numbers})"
+            raise NoLightCurves(f"MAST knows {name}{known_as}, but has no light curves of it.")
+        self.cache.keep_listing(listing)
+        return listing
+
+    def path(self, product: Product) -> Path:
+        """Where the file is, once it has been fetched."""
+        return self.cache.path(product.star, product.file)
+
+    def fetch(
+        self,
+        star: str | Listing,
+        selection: Selection = USUAL,
+        *,
+        choices: Choices = AUTOMATIC,
+        progress: Progress | None = None,
+        warn: Warn | None = None,
+    ) -> LightCurve:
+        """One product for each quarter or sector, joined. `warn` hears of what was left out.
+
+        If the archive goes away, the cached part is used only where `warn` is there to say so.
+        """
+        listing = star if isinstance(star, Listing) else self.listing(star)
+        segments = by_segment(selection.choose(listing))
+        outage = ArchiveUnreachable("MAST could not be reached.") if listing.offline else None
+        curves, missing, remarks = [], [], list[str]()
+        for done, (segment, products) in enumerate(segments.items()):
+            if progress:
+                progress(done / len(segments), f"Fetching {segment} of {listing.name}")
+            try:
+                curve = None if outage else self._best(products, remarks)
+            except ArchiveUnreachable as failure:
+                outage = failure
+            if outage and not (curve := self._cached(products)):
+                missing.append(products[0])
+            curves += [curve] if curve else []
+        if missing:
+            remarks.append(f"{outage} The cache lacks {in_words(missing)} of {listing.name}.")
+            if not (curves and warn):
+                raise ArchiveUnreachable(remarks[-1])
+        elif listing.offline:
+            remarks.append(f"MAST could not be reached, so {listing.name} came from the cache.")
+        if not curves:
+            raise NoLightCurves(f"MAST has no usable light curves of {listing.name}. {remarks[0]}")
+        for remark in remarks if warn else ():
+            warn(remark)  # type: ignore[misc]
+        if choices != AUTOMATIC:
+            curves = [
+                read_curve(self.cache.path(c.star, c.sources[0].file), choices) for c in curves
+            ]
+        joined = join(curves)
+        return replace(joined, aliases=tuple(n for n in listing.star.numbers if n != joined.star))
+
+    def _best(self, products: list[Product], remarks: list[str]) -> LightCurve | None:
+        for product in products:
+            try:
+                return self._cached([product]) or self._downloaded(product)
+            except (ArchiveUnreachable, CacheUnwritable):
+                raise
+            except InputError as cause:
+                said = str(cause).removeprefix("Cannot use the download: ").rstrip(".")
+                remarks.append(f"Left out {product.author}'s {product.segment}: {said}.")
+        return None
+
+    def _cached(self, products: list[Product]) -> LightCurve | None:
+        """A file that has been damaged on disk counts as missing, and so is fetched again."""
+        for product in products:
+            try:
+                return _read_own(self.path(product), product)
+            except InputError:
+                continue
+        return None
+
+    def _downloaded(self, product: Product) -> LightCurve:
+        content = downloads.product(self.mast, product)
+        self.cache.keep(self.path(product), content, lambda draft: _read_own(draft, product))
+        return _read_own(self.path(product), product)
+
+
+def _read_own(path: Path, product: Product) -> LightCurve:
+    curve = read_curve(path)
+    if curve.star != product.star:
+        whose = f"is of {curve.star}" if curve.catalogued else "does not name its star"
+        raise InputError(f"it {whose}, and {product.star} was asked for")
+    if curve.bjd_offset is None:
+        raise InputError("it does not state its time axis")
+    return curve

@@ -1,0 +1,101 @@
+"""What the archive holds of a star, and which product is taken where there are several."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from exoveil_core.archive.mast import Mast, Row
+from exoveil_core.archive.stars import Star
+from exoveil_core.curves.choices import MJD
+from exoveil_core.curves.header import MISSION_OF_CATALOGUE, SEGMENT_OF_MISSION
+
+# Best first. K2's own pipeline leaves in the six-hour roll of the spacecraft; K2SFF takes it out.
+PREFERRED_AUTHORS = {
+    "Kepler": ("Kepler",),
+    "K2": ("K2SFF", "K2"),
+    "TESS": ("SPOC", "TESS-SPOC", "QLP", "TGLC", "CDIPS"),
+}
+FASTEST_SECONDS = 100  # 20-second and one-minute data come with a slower twin, and get binned
+MJD_ZERO = datetime(1858, 11, 17)
+
+
+@dataclass(frozen=True)
+class Product:
+    star: str  # the number that the file must carry
+    number: int  # of the quarter, campaign or sector
+    half: str  # "a" or "b" for the K2 campaigns that came in two
+    author: str
+    seconds: float  # between points
+    uri: str
+    size: int  # bytes
+    start_bjd: float
+    end_bjd: float
+
+    @property
+    def mission(self) -> str:
+        return MISSION_OF_CATALOGUE[self.star.split()[0]]
+
+    @property
+    def segment(self) -> str:
+        return f"{SEGMENT_OF_MISSION[self.mission]} {self.number}{self.half}"
+
+    @property
+    def file(self) -> str:
+        """Safe to write to, whatever the archive said."""
+        return re.sub(r"[^\w.+-]|^\.", "_", self.uri.rpartition("/")[2])[-150:]
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str  # as it was asked for
+    star: Star
+    products: tuple[Product, ...]  # in order of time, and then of preference
+    offline: bool = False  # an old listing, since the archive could not be reached
+
+    def numbers(self) -> dict[str, list[int]]:
+        """The quarters, campaigns and sectors, by mission."""
+        missions = dict.fromkeys(product.mission for product in self.products)
+        return {m: sorted({p.number for p in self.products if p.mission == m}) for m in missions}
+
+
+def list_products(mast: Mast, star: str, function: str) -> list[Product]:
+    """`function` names lightkurve's search for light curves, or for pixel files."""
+    mission = MISSION_OF_CATALOGUE[star.split()[0]]
+    authors = PREFERRED_AUTHORS[mission]
+    products = {
+        _product(star, row)
+        for row in mast.search(function, star, mission=mission, author=authors)
+        if row["author"] in authors and row["exptime"] >= FASTEST_SECONDS
+    }
+    return sorted(
+        products, key=lambda p: (p.number, p.half, authors.index(p.author), p.seconds, p.uri)
+    )
+
+
+def by_segment(products: Iterable[Product]) -> dict[str, list[Product]]:
+    """The products of each quarter, campaign or sector, best first."""
+    segments: dict[str, list[Product]] = {}
+    for product in products:
+        segments.setdefault(product.segment, []).append(product)
+    return segments
+
+
+def _product(star: str, row: Row) -> Product:
+    # lightkurve writes "Kepler Quarter 04" or "K2 Campaign 11a", and leaves out campaign 0's zero.
+    number, half = re.findall(r" (\d*)([ab]?)$", row["mission"])[0]
+    end = row["t_max"]
+    # Kepler's quarters are all one observation, but a file is named after the day that it ends.
+    if stamp := re.match(r"kplr\d+-(\d{7})", row["productFilename"]):
+        end = (datetime.strptime(stamp[1], "%Y%j") + timedelta(days=1.5) - MJD_ZERO) / timedelta(1)
+    return Product(
+        star,
+        int(number or 0),
+        half,
+        row["author"],
+        float(row["exptime"]),
+        row["dataURI"],
+        int(row["size"] or 0),
+        row["t_min"] + MJD,
+        end + MJD,
+    )
