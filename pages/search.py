@@ -3,10 +3,11 @@
 import streamlit as st
 
 from exoveil_app import wording
-from exoveil_app.widgets import events, frame, marking, sources, trials
+from exoveil_app.access import Role
+from exoveil_app.widgets import by_name, events, frame, marking, sources, trials, uploading
 from exoveil_app.widgets.session import StarOnScreen
 
-frame.open_page("Search")
+visitor = frame.open_page("Search", needs=Role.VETTER)
 stars: list[StarOnScreen] = st.session_state.get("stars", [])
 
 if not stars:
@@ -16,15 +17,20 @@ if not stars:
         "left. Candidates go to a queue for you to label, and your labels retrain the ranking."
     )
     status = st.container()
-    uploads, examples = st.columns(2, border=True)
-    with uploads:
-        from_files = sources.upload_card()
-    with examples:
+    real, simulated = st.columns([5, 3])
+    with real.container(border=True):
+        from_archive = by_name.name_card()
+    with real.container(border=True):
+        from_files = uploading.upload_card()
+    with simulated.container(border=True):
         from_example = sources.example_card()
-    if read := from_files or from_example:
+    if read := from_archive or from_files or from_example:
+        problems: list[str] = []
         with status:
-            st.session_state.stars = sources.run_searches(read)
-        if st.session_state.stars:
+            stars = sources.run_searches(read, problems)
+            sources.show_problems(problems, key="problems")
+        if stars:
+            st.session_state.update(stars=stars, left_out=problems)
             st.rerun()
     st.stop()
 
@@ -42,6 +48,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         )
         star = stars[number]
     frame.star_heading(star.search.curve.star, simulated=star.search.curve.simulated)
+    if withheld := star.withheld_from(visitor):
+        st.text(withheld, width="stretch")
+        st.button("New search", icon=":material/add:", on_click=sources.start_again)
+        st.stop()
     if star.trial:
         st.badge("With an added transit", icon=":material/science:", color="violet")
     saved = "Not saved" if star.trial else star.queued.summary
@@ -51,10 +61,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Take the transit out", on_click=star.show_trial, args=[None])
     elif st.button("Mark a dip", icon=":material/ink_highlighter:"):
         marking.mark_a_dip(star.queued.star_id)
+    events.repeat_button(star)
     sources.files_read(star.search.curve)
-    st.button("New search", icon=":material/add:", on_click=st.session_state.pop, args=["stars"])
+    st.button("New search", icon=":material/add:", on_click=sources.start_again)
+sources.show_problems(st.session_state.get("left_out", []), key="problems")
 
-plot, side = st.columns([13, 7], gap="medium")
+plot, side = st.columns([11, 9], gap="medium")
 with plot:
     events.plot(star)
 with side:

@@ -7,7 +7,8 @@ from rich import box
 from rich.table import Table
 from typer import Option, Typer
 
-from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Paths, Seed, progress_bar
+from exoveil_app.cli.options import AsJson, Device, ModelFolder, Seed, progress_bar
+from exoveil_app.cli.stars import Stars, taking_stars
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_core import InputError, LightCurve
 
@@ -18,9 +19,9 @@ commands = Typer()
 
 
 @commands.command()
+@taking_stars
 def completeness(
-    paths: Paths = None,
-    example: Examples = None,
+    stars: Stars,
     stellar_radius: Annotated[
         float | None, Option(help="In solar radii, if the file has none or you know better.")
     ] = None,
@@ -30,12 +31,11 @@ def completeness(
     device: Device = "auto",
 ) -> None:
     """What could I have missed? Add transits to a star and count how many are found."""
-    from exoveil_app.workflows.inputs import read_inputs
     from exoveil_app.workflows.search import load_detector, measure_completeness
 
     if stellar_radius is not None and not 0 < stellar_radius < float("inf"):
         raise InputError("The star's radius must be a number above zero.")
-    curves = read_inputs(paths or [], example or [])
+    curves = stars.read()
     detector = load_detector(model, device)
     records = []
     for curve in curves:

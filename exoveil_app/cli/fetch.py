@@ -1,5 +1,77 @@
 """`exoveil fetch`."""
 
-from typer import Typer
+import json
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from typer import Argument, Option, Typer
+
+from exoveil_app.cli import stars
+from exoveil_app.cli.options import AsJson, progress_bar
 
 commands = Typer()
+
+
+@commands.command()
+def fetch(
+    names: Annotated[list[str], Argument(metavar="NAME...", help="Such as Kepler-167 or TOI-813.")],
+    list_only: Annotated[bool, Option("--list", help="Download nothing.")] = False,
+    quarters: stars.Quarters = None,
+    campaigns: stars.Campaigns = None,
+    sectors: stars.Sectors = None,
+    all_missions: stars.AllMissions = False,
+    timeout: stars.Timeout = 60,
+    as_json: AsJson = False,
+) -> None:
+    """List what MAST has of stars, and download it, so that they can be searched offline."""
+    from exoveil_app.workflows.inputs import archive
+    from exoveil_core.archive.products import by_segment
+
+    source, records = archive(timeout=timeout), []
+    selection = stars.selection(quarters, campaigns, sectors, all_missions)
+    for name in names:
+        with progress_bar("Asking MAST") as show:
+            listing = source.listing(name, refresh=True)
+            chosen = selection.choose(listing)
+            if not list_only:
+                source.fetch(listing, selection, progress=show, warn=stars.warn)
+            elif listing.offline:
+                stars.warn(f"MAST could not be reached, so this list of {listing.name} may be old.")
+        products = []
+        for segment, offered in by_segment(listing.products).items():
+            cached = [product for product in offered if source.path(product).exists()]
+            product = (cached or offered)[0]
+            products.append(
+                asdict(product)
+                | {
+                    "segment": f"{product.mission} {segment}",
+                    "chosen": product in chosen,
+                    "path": str(source.path(product)) if cached else None,
+                }
+            )
+        records.append({"name": listing.name, **asdict(listing.star), "products": products})
+        if not as_json:
+            _print(records[-1])
+    print(json.dumps({"stars": records}) if as_json else f"The cache is {source.cache.folder}")
+
+
+def _print(record: dict[str, Any]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in ("Data", "Pipeline", "Minutes", "MB", ""):
+        table.add_column(heading, justify="right" if heading in ("Minutes", "MB") else "left")
+    for product in record["products"]:
+        table.add_row(
+            product["segment"],
+            product["author"],
+            f"{product['seconds'] / 60:.3g}",
+            f"{product['size'] / 1e6:.1f}",
+            "cached" if product["path"] else "" if product["chosen"] else "not chosen",
+        )
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(" = ".join(dict.fromkeys([record["name"], *record["numbers"]])), style="bold")
+    console.print(table)
+    if not all(product["chosen"] or product["path"] for product in record["products"]):
+        console.print("Choose with --quarters, --campaigns, --sectors or --all-missions.")

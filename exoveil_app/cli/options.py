@@ -8,9 +8,12 @@ from typing import Annotated
 from tqdm import tqdm
 from typer import Argument, Option
 
-Paths = Annotated[
-    list[Path] | None,
-    Argument(help="Light-curve files (FITS or CSV) or folders; a star's files are joined."),
+Targets = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="PATH_OR_NAME...",
+        help="Light-curve files, folders, or stars such as Kepler-167. A star's files are joined.",
+    ),
 ]
 Examples = Annotated[
     list[str] | None,

@@ -7,16 +7,17 @@ from tqdm import tqdm
 from typer import Option, Typer
 
 from exoveil_app.access import owner
-from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Paths
+from exoveil_app.cli.options import AsJson, Device, ModelFolder
+from exoveil_app.cli.stars import Stars, taking_stars, warn
 from exoveil_core import InputError
 
 commands = Typer()
 
 
 @commands.command()
+@taking_stars
 def search(
-    paths: Paths = None,
-    example: Examples = None,
+    stars: Stars,
     as_json: AsJson = False,
     show_all: Annotated[bool, Option("--all", help="List every event in the table.")] = False,
     save: Annotated[bool, Option("--save", help="Put the candidates in the queue.")] = False,
@@ -29,18 +30,23 @@ def search(
 ) -> None:
     """Search stars for single transits. Stores nothing without --save."""
     from exoveil_app.cli import reports
-    from exoveil_app.workflows.inputs import read_inputs
     from exoveil_app.workflows.queueing import enqueue
     from exoveil_app.workflows.search import load_detector, search_star, transit_to_add
 
     if save and add_transit:
         raise InputError("A search with an added transit is a trial: leave out --save.")
-    curves = read_inputs(paths or [], example or [])
+    curves = stars.read()
     detector = load_detector(model, device)
     records = []
     for curve in tqdm(curves, unit="star", disable=None, leave=False, delay=1):
-        added = transit_to_add(curve, *add_transit) if add_transit else None
-        found = search_star(detector, curve, added=added)
+        try:
+            added = transit_to_add(curve, *add_transit) if add_transit else None
+            found = search_star(detector, curve, added=added)
+        except InputError as refusal:
+            if not stars.keep_going:
+                raise
+            warn(refusal)
+            continue
         queued = enqueue(found, detector=str(model or "shipped"), by=owner()) if save else None
         if as_json:
             records.append(reports.star_record(found))

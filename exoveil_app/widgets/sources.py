@@ -1,31 +1,23 @@
-"""Choosing a star, and running the search."""
+"""Running the search on the stars that were chosen, and saying where they came from."""
 
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from exoveil_app.readings import reading
 from exoveil_app.widgets.frame import progress_bar, refusals_shown
 from exoveil_app.widgets.session import StarOnScreen
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import count
-from exoveil_app.workflows.inputs import build_example, read_uploads
+from exoveil_app.workflows.inputs import build_example
 from exoveil_app.workflows.queueing import enqueue
 from exoveil_app.workflows.search import load_detector, search_star
-from exoveil_core import LightCurve
+from exoveil_core import InputError, LightCurve
 from exoveil_core.simulation.examples import EXAMPLES
 
-Reader = Callable[[], Sequence[LightCurve]]
-
-
-def upload_card() -> Reader | None:
-    st.subheader("Your light curves", anchor=False)
-    files = st.file_uploader(
-        "Kepler, K2 or TESS FITS files, or CSV with time and flux. A star's files are joined.",
-        accept_multiple_files=True,
-    )
-    if st.button("Search these files", type="primary", disabled=not files):
-        return lambda: read_uploads((file.name, file.getvalue()) for file in files)
-    return None
+# Given a callback for progress, and a list to which to add whatever it leaves out.
+Reader = Callable[[Callable[..., None], list[str]], Sequence[LightCurve]]
+PROBLEMS_AT_A_GLANCE = 4
 
 
 def example_card() -> Reader | None:
@@ -37,7 +29,7 @@ def example_card() -> Reader | None:
         label_visibility="collapsed",
     )
     if st.button("Search this example"):
-        return lambda: [build_example(name)]
+        return lambda show, problems: [build_example(name)]
     return None
 
 
@@ -46,31 +38,49 @@ def files_read(curve: LightCurve) -> None:
     if not curve.sources:
         return
     with st.popover(count(len(curve.sources), "file"), icon=":material/description:"):
-        for source in curve.sources:
-            title = f"{source.file} ({source.segment})" if source.segment else source.file
-            columns = f"{source.flux_column} against {source.time_column}."
-            st.text(f"{title}\n{' '.join([columns, *source.notes])}")
+        rows = [
+            {"File": source.file, "Data": source.segment or "", **reading(source)}
+            | {"Notes": " ".join(source.notes)}
+            for source in curve.sources
+        ]
+        st.dataframe(rows, hide_index=True, width="content", alt="How each file was read")
+        st.button("Change, and search again", on_click=start_again, kwargs={"keep_inputs": True})
 
 
-def run_searches(read: Reader) -> list[StarOnScreen]:
-    """Empty, with the reason on the page, if the input is refused."""
+def start_again(*, keep_inputs: bool = False) -> None:
+    for key in ("stars", "left_out", *(() if keep_inputs else ("uploads", "listing"))):
+        st.session_state.pop(key, None)
+
+
+def show_problems(problems: Sequence[str], *, key: str) -> None:
+    """As plain text, since they hold the names of files."""
+    if not problems:
+        return
+    height = 130 if len(problems) > PROBLEMS_AT_A_GLANCE else "content"
+    with st.container(border=True, horizontal=True, height=height, key=key):
+        st.badge(count(len(problems), "problem"), icon=":material/warning:", color="orange")
+        st.text("\n".join(problems), width="stretch")
+
+
+def run_searches(read: Reader, problems: list[str]) -> list[StarOnScreen]:
+    """A star that cannot be searched is added to `problems`, and the others go on."""
+    stars = []
     with refusals_shown(), progress_bar("Reading the light curves") as show:
-        curves = read()
+        curves = read(show, problems)
         show(0, "Loading the model")
         detector = load_detector()
         device = str(detector.device).upper()
-        stars = []
         for done, curve in enumerate(curves):
 
             def progress(fraction: float, done: int = done) -> None:
                 text = f"Searching star {done + 1} of {len(curves)} on {device}"
                 show((done + fraction) / len(curves), text)
 
-            search = search_star(detector, curve, progress=progress)
-            show(
-                (done + 1) / len(curves),
-                f"Saving {count(len(search.result.candidates), 'candidate')}",
-            )
+            try:
+                search = search_star(detector, curve, progress=progress)
+            except InputError as refusal:
+                problems.append(str(refusal))
+                continue
+            show((done + 1) / len(curves), "Saving the candidates")
             stars.append(StarOnScreen(search, enqueue(search, by=actor()), device))
-        return stars
-    return []
+    return stars

@@ -1,23 +1,79 @@
-"""Where a star comes from: files, uploads or the built-in examples."""
+"""Where a star comes from: files, the archive or the built-in examples."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
+from exoveil_app import settings
 from exoveil_core import InputError, LightCurve
+from exoveil_core.archive import Archive, Listing, Selection
+from exoveil_core.archive.names import is_star_name
+from exoveil_core.archive.selection import USUAL
+from exoveil_core.curves.choices import AUTOMATIC, Choices
+from exoveil_core.curves.reading import read_stars
 from exoveil_core.simulation.examples import EXAMPLES
 
 
-def read_inputs(paths: Sequence[Path], examples: Sequence[str]) -> list[LightCurve]:
-    if not paths and not examples:
-        raise InputError("Give a light-curve file or folder, or try --example spotted.")
-    return [build_example(name) for name in examples] + (_read(paths) if paths else [])
+class Targets(NamedTuple):
+    paths: list[Path]
+    names: list[str]
 
 
-def read_uploads(uploads: Iterable[tuple[str, bytes]]) -> list[LightCurve]:
-    with uploaded(uploads) as paths:
-        return _read(paths)
+def archive(**patience: float) -> Archive:
+    return Archive(settings.home() / "archive", settings.mast_server(), **patience)
+
+
+def fetch_star(star: str | Listing, selection: Selection = USUAL, **options: Any) -> LightCurve:
+    """The options are those of `Archive.fetch`."""
+    return archive().fetch(star, selection, **options)
+
+
+def sort_targets(targets: Iterable[str | Path]) -> Targets:
+    """What exists is a path. What does not is a name only if it surely is one."""
+    found = Targets([], [])
+    for target in targets:
+        if isinstance(target, Path) or os.path.lexists(target):
+            found.paths.append(Path(target))
+        elif is_star_name(target):
+            found.names.append(target)
+        else:
+            hint = "If it is a star, give its catalogue (as in TIC 55525572) or use --star."
+            raise InputError(f"There is no such file or folder: {target}. {hint}")
+    return found
+
+
+def read_inputs(
+    targets: Sequence[str | Path],
+    examples: Sequence[str] = (),
+    *,
+    names: Sequence[str] = (),
+    choices: Choices = AUTOMATIC,
+    selection: Selection = USUAL,
+    source: Archive | None = None,
+    progress: Callable[[float, str], None] | None = None,
+    warn: Callable[[str], None] | None = None,
+    refused: Callable[[object, InputError], None] | None = None,
+) -> list[LightCurve]:
+    """A curve for each star. A bad file or name raises; or, given `refused`, is reported there."""
+    if not targets and not examples and not names:
+        raise InputError("Give a light-curve file, a folder or a star, or try --example spotted.")
+    paths, named = sort_targets(targets)
+    curves = [build_example(name) for name in examples] + read_stars(paths, choices, refused)
+    fetched = {}
+    for name in (*named, *names):
+        try:
+            curve = (source or archive()).fetch(
+                name, selection, choices=choices, progress=progress, warn=warn
+            )
+            fetched[curve.star] = curve
+        except InputError as refusal:
+            if refused is None:
+                raise
+            refused(name, refusal)
+    return [*curves, *fetched.values()]
 
 
 @contextmanager
@@ -39,12 +95,6 @@ def build_example(name: str) -> LightCurve:
     if len(matches) != 1:
         raise InputError(f"{len(matches)} examples match {name!r}: see `exoveil examples`.")
     return matches[0].build()
-
-
-def _read(paths: Sequence[Path]) -> list[LightCurve]:
-    from exoveil_core.curves.reading import read_stars  # brings astropy; the first page needs none
-
-    return read_stars(paths)
 
 
 def _file_name(name: str) -> str:

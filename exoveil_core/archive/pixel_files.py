@@ -60,7 +60,7 @@ def _offers(
 
 
 def _around(date: float, products: list[Product]) -> list[Product]:
-    """The first to end comes first, since every Kepler quarter is listed from the mission's start."""
+    """The first to end comes first: every Kepler quarter is listed from the start."""
     return sorted(
         (p for p in products if p.start_bjd <= date <= p.end_bjd), key=lambda p: p.end_bjd
     )

@@ -1,0 +1,117 @@
+"""The arguments and options by which a command is given its stars."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+from tqdm import tqdm
+from typer import Option
+
+from exoveil_app.cli.options import Examples, Targets, progress_bar
+from exoveil_core import InputError, LightCurve
+from exoveil_core.curves.choices import TIME_UNITS, UNITS, Ambiguous, Choices
+
+if TYPE_CHECKING:
+    from exoveil_core.archive import Selection
+
+BY_NAME, FROM_FILES = "From the archive", "How files are read"
+FLAGS = "See --time-column, --flux-column, --unit and --time-system."
+
+
+def _option(panel: str, metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+Quarters = Annotated[str | None, _option(BY_NAME, "LIST", "Kepler's, such as 1-4,7, or all.")]
+Campaigns = Annotated[str | None, _option(BY_NAME, "LIST", "K2's.")]
+Sectors = Annotated[str | None, _option(BY_NAME, "LIST", "TESS's.")]
+AllMissions = Annotated[
+    bool,
+    Option("--all-missions", help="Not only the one that named it.", rich_help_panel=BY_NAME),
+]
+Timeout = Annotated[
+    float, Option(min=0.1, max=3600, help="Seconds to wait for MAST.", rich_help_panel=BY_NAME)
+]
+
+
+@dataclass(frozen=True)
+class Stars:
+    targets: Targets = None
+    example: Examples = None
+    star: Annotated[
+        list[str] | None, _option(BY_NAME, "NAME", "Any name that MAST resolves.", "--star")
+    ] = None
+    quarters: Quarters = None
+    campaigns: Campaigns = None
+    sectors: Sectors = None
+    all_missions: AllMissions = False
+    timeout: Timeout = 60
+    time_column: Annotated[str | None, _option(FROM_FILES, "COLUMN", "A name or a number.")] = None
+    flux_column: Annotated[str | None, _option(FROM_FILES, "COLUMN", "A name or a number.")] = None
+    unit: Annotated[
+        str | None, _option(FROM_FILES, "NAME", f"Of the flux column: {', '.join(UNITS)}.")
+    ] = None
+    time_system: Annotated[
+        str | None, _option(FROM_FILES, "NAME", "BJD, BKJD, BTJD, MJD, BJD-2450000 or unknown.")
+    ] = None
+    time_unit: Annotated[str | None, _option(FROM_FILES, "NAME", f"{', '.join(TIME_UNITS)}.")] = None
+    keep_going: Annotated[
+        bool, Option("--keep-going", help="Report a bad file or star, and go on with the rest.")
+    ] = False
+
+    def read(self) -> list[LightCurve]:
+        from exoveil_app.workflows.inputs import archive, read_inputs
+
+        unit, time_unit = (text and text.lower() for text in (self.unit, self.time_unit))
+        try:
+            with progress_bar("Reading") as show:
+                curves = read_inputs(
+                    self.targets or [],
+                    self.example or [],
+                    names=self.star or [],
+                    choices=Choices(
+                        self.time_column, self.flux_column, unit, self.time_system, time_unit
+                    ),
+                    selection=selection(
+                        self.quarters, self.campaigns, self.sectors, self.all_missions
+                    ),
+                    source=archive(timeout=self.timeout),
+                    progress=show,
+                    warn=warn,
+                    refused=(lambda _, refusal: warn(refusal)) if self.keep_going else None,
+                )
+        except Ambiguous as refusal:
+            raise InputError(f"{refusal} {FLAGS}") from refusal
+        if not curves:
+            raise InputError("Nothing that was given could be used.")
+        return curves
+
+
+def taking_stars(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's first parameter, a `Stars`, into that class's arguments and options."""
+    shared = inspect.signature(Stars).parameters
+    parameters = [*shared.values(), *list(inspect.signature(command).parameters.values())[1:]]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(Stars(**{name: given.pop(name) for name in shared}), **given)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def selection(
+    quarters: str | None, campaigns: str | None, sectors: str | None, all_missions: bool
+) -> "Selection":
+    from exoveil_core.archive.selection import EVERYTHING, Selection
+
+    chosen = Selection.of(quarters=quarters, campaigns=campaigns, sectors=sectors)
+    return Selection({**EVERYTHING.numbers, **chosen.numbers}) if all_missions else chosen
+
+
+def warn(remark: object) -> None:
+    tqdm.write(" ".join(str(remark).splitlines()), file=sys.stderr)
