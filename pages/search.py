@@ -6,6 +6,7 @@ from exoveil_app import wording
 from exoveil_app.access import Role
 from exoveil_app.widgets import by_name, events, frame, marking, sources, trials, uploading
 from exoveil_app.widgets.session import StarOnScreen
+from exoveil_app.workflows.standing import standings
 
 visitor = frame.open_page("Search", needs=Role.VETTER)
 stars: list[StarOnScreen] = st.session_state.get("stars", [])
@@ -66,15 +67,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button("New search", icon=":material/add:", on_click=sources.start_again)
 sources.show_problems(st.session_state.get("left_out", []), key="problems")
 
+rows = standings(star.shown)
 plot, side = st.columns([11, 9], gap="medium")
 with plot:
-    events.plot(star)
+    events.plot(star, rows)
 with side:
     ranked, adding, missed = st.tabs(
         ["Events", "Add a transit", "What could I have missed?"], key=f"tabs-{star.key}"
     )
     with ranked:
-        events.table(star)
+        events.table(star, rows)
     with adding:
         trials.add_a_transit(star)
     with missed:

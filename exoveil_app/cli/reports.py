@@ -1,5 +1,7 @@
 """A search as JSON and as a table."""
 
+from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
 from rich import box
@@ -7,11 +9,15 @@ from rich.console import Console
 from rich.table import Table
 
 from exoveil_app import wording
+from exoveil_app.readings import reading_in_words
 from exoveil_app.storage.candidates import finite_or_none
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.workflows.queueing import Queued
 from exoveil_app.workflows.search import Search
-from exoveil_core import Event, LightCurve
+from exoveil_app.workflows.standing import Standing, standings, why_not_checked
+from exoveil_core import LightCurve
+from exoveil_core.curves.choices import time_system_of
+from exoveil_core.curves.lightcurve import Source
 
 EVENTS_SHOWN = 10
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -22,16 +28,27 @@ def star_record(search: Search) -> dict[str, Any]:
     start = curve.time[curve.usable].min()
     return {
         "star": curve.star,
+        "aliases": list(curve.aliases),
         "start_bjd": _bjd(curve, start),
         "time_axis": curve.time_label,
         "simulated": curve.simulated,
         "added_transit": added and _shape(added.time, added.duration, added.depth),
         "ignored_rows": int(search.result.ignored_rows),
-        "events": [_event_record(search, event) for event in search.result.events],
+        "files": [_file_record(source) for source in curve.sources],
+        "events": [_event_record(search, row) for row in standings(search)],
     }
 
 
-def _event_record(search: Search, event: Event) -> dict[str, Any]:
+def _file_record(source: Source) -> dict[str, Any]:
+    fields = ("file", "segment", "time_column", "time_unit", "flux_column", "unit", "notes")
+    stated = asdict(source)
+    return {name: stated[name] for name in fields} | {
+        "time_system": time_system_of(source.bjd_offset)
+    }
+
+
+def _event_record(search: Search, row: Standing) -> dict[str, Any]:
+    event = row.event
     return {
         **_shape(event.time, event.duration, event.depth),
         "time_bjd": _bjd(search.curve, event.time),
@@ -43,6 +60,13 @@ def _event_record(search: Search, event: Event) -> dict[str, Any]:
         "false_alarms_per_1000_days": finite_or_none(event.false_alarm_rate),
         "candidate": bool(event.is_candidate),
         "added": search.is_added(event),
+        "planet_probability": finite_or_none(event.planet_probability),
+        "binary_probability": finite_or_none(event.binary_probability),
+        "verdict": event.verdict or None,
+        "repeats": row.group.repeats,
+        "dips": int(row.group.dips),
+        "period_days": row.group.period and float(row.group.period),
+        "known": row.match and row.match.record(),
     }
 
 
@@ -59,41 +83,51 @@ def _bjd(curve: LightCurve, time: float) -> float | None:
 
 
 def star_title(curve: LightCurve) -> str:
-    return f"{curve.star} (simulated star)" if curve.simulated else curve.star
+    name = " = ".join([curve.star, *curve.aliases])
+    return f"{name} (simulated star)" if curve.simulated else name
 
 
 def print_search(search: Search, queued: Queued | None, *, show_all: bool) -> None:
     console.print(f"{star_title(search.curve)}: {wording.search_summary(search)}", style="bold")
+    for words, files in Counter(map(reading_in_words, search.curve.sources)).items():
+        console.print(f"{wording.count(files, 'file')}: {words}.")
     if search.added:
         console.print(wording.trial_outcome(search))
-    ranked = [
-        (rank, event)
-        for rank, event in enumerate(search.result.events, start=1)
-        if show_all or rank <= EVENTS_SHOWN or search.is_added(event)
-    ]
-    if ranked:
-        console.print(_event_table(search, ranked), soft_wrap=False)
-        console.print(f"Time: {search.curve.time_label}. False alarms are per 1,000 days of data.")
-    if hidden := len(search.result.events) - len(ranked):
+    rows = standings(search)
+    alone = [row for row in rows if row.stands_alone]
+    best = [row for n, row in enumerate(alone) if n < EVENTS_SHOWN or row.kind != "weak"]
+    if shown := rows if show_all else best:
+        console.print(_event_table(shown), soft_wrap=False)
+        console.print(f"Time: {search.curve.time_label}.")
+    if hidden := len(rows) - len(shown):
         console.print(f"{hidden} more with --all.")
+    if (reason := why_not_checked(rows)) and not search.curve.simulated:
+        console.print(f"Known or new: not checked. {reason}")
     if queued:
         console.print(f"Saved: {queued.summary}. Vet them with `exoveil app`.")
     console.print()
 
 
-def _event_table(search: Search, ranked: list[tuple[int, Event]]) -> Table:
+def _event_table(rows: list[Standing]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("#", "Time", "Hours", "Depth (ppm)", "S/N", "Score", "False\nalarms", ""):
-        table.add_column(heading, justify="right" if heading else "left", overflow="fold")
-    for rank, event in ranked:
+    for heading in ("#", "Time", "Hours", "ppm", "S/N", "Score", "Planet", "Binary"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    checked = why_not_checked(rows) is None
+    for heading in ("Kind", "Repeats", "Known?")[: 3 if checked else 2]:
+        table.add_column(heading, overflow="fold", no_wrap=heading == "Repeats")
+    for row in rows:
+        event = row.event
+        shares = map(finite_or_none, (event.planet_probability, event.binary_probability))
         table.add_row(
-            str(rank),
+            str(row.index + 1),
             f"{event.time:.3f}",
             f"{event.duration * HOURS_PER_DAY:.1f}",
-            wording.with_error(event.depth, event.depth_error, PPM),
+            f"{event.depth * PPM:.0f}",
             f"{event.snr:.1f}",
             wording.score(event.score),
-            wording.false_alarms(event.false_alarm_rate),
-            "added" if search.is_added(event) else "candidate" if event.is_candidate else "",
+            *("" if share is None else f"{min(share, 0.99):.2f}" for share in shares),
+            row.kind,
+            row.repeats,
+            *[row.known] * checked,
         )
     return table

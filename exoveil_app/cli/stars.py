@@ -57,7 +57,9 @@ class Stars:
     time_system: Annotated[
         str | None, _option(FROM_FILES, "NAME", "BJD, BKJD, BTJD, MJD, BJD-2450000 or unknown.")
     ] = None
-    time_unit: Annotated[str | None, _option(FROM_FILES, "NAME", f"{', '.join(TIME_UNITS)}.")] = None
+    time_unit: Annotated[str | None, _option(FROM_FILES, "NAME", f"{', '.join(TIME_UNITS)}.")] = (
+        None
+    )
     keep_going: Annotated[
         bool, Option("--keep-going", help="Report a bad file or star, and go on with the rest.")
     ] = False

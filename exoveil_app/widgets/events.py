@@ -1,6 +1,7 @@
 """A search's plot and its ranked events; choosing an event in either zooms to it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -11,9 +12,10 @@ from exoveil_app.widgets import frame, tables
 from exoveil_app.widgets.session import StarOnScreen
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.queueing import enqueue
+from exoveil_app.workflows.standing import Standing, why_not_checked
 
 
-def plot(star: StarOnScreen) -> None:
+def plot(star: StarOnScreen, rows: Sequence[Standing]) -> None:
     search, events = star.shown, star.shown.result.events
     key = f"plot-{star.view_key}"
     if star.chosen is None:
@@ -22,7 +24,7 @@ def plot(star: StarOnScreen) -> None:
         )
     else:
         event = events[star.chosen]
-        _event_bar(star, star.chosen)
+        _event_bar(star, rows[star.chosen])
         figure = detection.close_up(
             search.result.close_up(event), event.time, event.snr, time_label=search.curve.time_label
         )
@@ -43,36 +45,53 @@ def plot(star: StarOnScreen) -> None:
     )
 
 
-def table(star: StarOnScreen) -> None:
-    search, events = star.shown, star.shown.result.events
-    if not events:
+def table(star: StarOnScreen, every: Sequence[Standing]) -> None:
+    if not every:
         st.info("The filter found no dip at all. *What could I have missed?* says how deep it saw.")
         return
-    key = f"events-{star.view_key}"
+    key, listed = f"events-{star.view_key}", [row for row in every if row.stands_alone]
 
     def zoom_to_row() -> None:
         selection = st.session_state[key].selection
         rows = [row for row, _ in selection.cells] or selection.rows
-        star.chosen = rows[0] if rows else None
+        star.chosen = listed[rows[0]].index if rows else None
         # A click on any cell chooses its row.
         st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
 
-    kinds = [
-        "added" if search.is_added(event) else "candidate" if event.is_candidate else "weak"
-        for event in events
-    ]
+    unchecked = why_not_checked(every)
+    numbers = tables.event_columns([row.event for row in listed])
+    columns = {
+        "#": [row.index + 1 for row in listed],
+        **{name: numbers[name] for name in ("Time", "Hours", "ppm", "S/N", "Score")},
+        "Planet": [min(row.event.planet_probability, 0.99) for row in listed],
+        "Kind": [row.kind for row in listed],
+        "Repeats": [row.repeats for row in listed],
+        **({} if unchecked else {"Known?": [row.known for row in listed]}),
+    }
+    chosen = [n for n, row in enumerate(listed) if star.chosen in row.group.members][:1]
     st.dataframe(
-        {"#": range(1, len(events) + 1), **tables.event_columns(events), "Kind": kinds},
-        column_config=tables.EVENT_COLUMNS,
+        columns,
+        column_config=tables.EVENT_COLUMNS | tables.STANDING_COLUMNS,
         hide_index=True,
-        height=600 if len(events) > 16 else "content",
+        height=600 if len(listed) > 16 else "content",
         key=key,
         on_select=zoom_to_row,
         selection_mode=["single-row", "single-cell"],
-        selection_default={"selection": {"rows": [] if star.chosen is None else [star.chosen]}},
+        selection_default={"selection": {"rows": chosen}},
         alt="Events, best first",
     )
-    st.caption("Best first. Click a row, or a peak in the S/N panel, to zoom in.")
+    once = ", and a repeating signal once" * (len(listed) < len(every))
+    st.caption(f"Best first{once}. Click a row, or a peak in the S/N panel, to zoom in.")
+    if unchecked and not star.search.curve.simulated:
+        st.caption(f"Known or new: not checked. {unchecked}")
+
+
+def repeat_button(star: StarOnScreen) -> None:
+    """A period search of the star, anchored on the chosen event if that is in the queue."""
+    if not star.trial and st.button("Does it repeat?", icon=":material/repeat:"):
+        candidate_id = None if star.chosen is None else star.queued.candidate_ids.get(star.chosen)
+        about = {"candidate": candidate_id} if candidate_id else {"star": star.queued.star_id}
+        st.switch_page(frame.PERIODS, query_params={key: str(id_) for key, id_ in about.items()})
 
 
 def _days_shown(star: StarOnScreen) -> tuple[float, float]:
@@ -94,8 +113,8 @@ def _days_shown(star: StarOnScreen) -> tuple[float, float]:
     return start, max(end, start + 0.5)
 
 
-def _event_bar(star: StarOnScreen, index: int) -> None:
-    event = star.shown.result.events[index]
+def _event_bar(star: StarOnScreen, row: Standing) -> None:
+    index, event = row.index, row.event
     with st.container(horizontal=True, vertical_alignment="center", key="event"):
         st.button("Whole curve", icon=":material/zoom_out:", on_click=star.choose, args=[None])
         if not star.trial:
@@ -107,6 +126,9 @@ def _event_bar(star: StarOnScreen, index: int) -> None:
             width="stretch",
             help=tables.FALSE_ALARM_HELP,
         )
+    if row.match:
+        checked = "" if why_not_checked([row]) else row.match.reason
+        st.text(f"{row.kind.capitalize()}; {row.group.description}. {checked}", width="stretch")
 
 
 def _queue_button(star: StarOnScreen, index: int) -> None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from exoveil_app.access import Actor
+from exoveil_app.workflows import vetting
 from exoveil_app.workflows.queueing import Queued
 from exoveil_app.workflows.search import Search
 
@@ -25,6 +27,12 @@ class StarOnScreen:
     @property
     def shown(self) -> Search:
         return self.trial or self.search
+
+    def withheld_from(self, visitor: Actor) -> str | None:
+        """Why the results must not show, if so: a search would give away the model's verdict."""
+        if vetting.star_is_withheld(self.queued.star_id, by=visitor):
+            return "This star is in a blind round. Its results show once you have voted on it."
+        return None
 
     def choose(self, index: int | None) -> None:
         """Zoom in or out. The new key drops the selections that the table and the plot held."""

@@ -18,6 +18,16 @@ EVENT_COLUMNS = {
     "S/N": st.column_config.NumberColumn(format="%.1f"),
     "Score": st.column_config.NumberColumn(format="%.4f", help=SCORE_HELP),
 }
+STANDING_COLUMNS = {
+    "Planet": st.column_config.NumberColumn(
+        format="%.2f", help="The chance of a planet. The rest of the score is that of a binary."
+    ),
+    "Kind": st.column_config.TextColumn(
+        help="What a candidate may be; weak events are not queued."
+    ),
+    "Repeats": st.column_config.TextColumn(help="The period, or the number of alike dips."),
+    "Known?": st.column_config.TextColumn(help="Its match in the catalogues."),
+}
 
 
 def event_columns(events: Sequence[Event] | Sequence[Candidate]) -> dict[str, list[Any]]:

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from db.tables import Label
+from exoveil_app.widgets import frame
 from exoveil_app.workflows import vetting
 from tests.browser import driving
 from tests.running import serving
@@ -87,8 +88,9 @@ def test_names_notes_and_refusals_stay_text(page, address):
     assert vetting.label_counts().keys() == {None, Label.UNSURE}
 
     driving.go_to(page, "Search")
-    driving.upload(page, {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": b"time,flux"})
-    expect(page.locator(".st-key-refusal")).to_contain_text(f"{MARKUP}.csv")
+    empty = {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": b"time,flux"}
+    page.locator("input[type=file]").set_input_files(empty)
+    expect(page.locator(".st-key-unread")).to_contain_text(f"{MARKUP}.csv")
     driving.settle(page)
 
 
@@ -97,7 +99,7 @@ def test_the_app_is_private_however_it_is_started(page, from_checkout):
     """The `page` fixture fails on a request for usage statistics."""
     with serving(from_checkout=from_checkout) as address:
         page.goto(f"{address}/models")
-        expect(page.get_by_test_id("stTopNavLink")).to_have_count(4)
+        expect(page.get_by_test_id("stTopNavLink")).to_have_count(len(frame.PAGES))
         expect(page.get_by_text("shipped with ExoVeil")).to_be_visible()
         driving.settle(page)
         # Binding another loopback address fails if the server has taken every interface.

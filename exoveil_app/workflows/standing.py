@@ -1,0 +1,56 @@
+"""Where each of a search's events stands: single or repeating, known or new, and of what kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from exoveil_app.workflows import known
+from exoveil_app.workflows.search import Search
+from exoveil_core import Event
+from exoveil_core.known.matching import Match, Status
+from exoveil_core.vetting.grouping import Group, group_events
+
+
+@dataclass(frozen=True)
+class Standing:
+    index: int  # among the search's events
+    event: Event
+    group: Group
+    match: Match | None  # None for a transit that the user added
+
+    @property
+    def stands_alone(self) -> bool:
+        """False for the lesser transits of a repeating signal, which its best one stands for."""
+        return self.index == self.group.best or self.match is None
+
+    @property
+    def kind(self) -> str:
+        if self.match is None:
+            return "added"
+        return (self.event.verdict or "candidate") if self.event.is_candidate else "weak"
+
+    @property
+    def repeats(self) -> str:
+        if self.group.period:
+            return f"{self.group.period:.4g} d"
+        return f"{self.group.dips} dips" if self.group.repeats else "single"
+
+    @property
+    def known(self) -> str:
+        return self.match.brief if self.match else ""
+
+
+def standings(search: Search) -> list[Standing]:
+    events = search.result.events
+    groups = {index: group for group in group_events(events) for index in group.members}
+    matches = known.of_events(search.curve, events)
+    return [
+        Standing(index, event, groups[index], None if search.is_added(event) else match)
+        for index, (event, match) in enumerate(zip(events, matches, strict=True))
+    ]
+
+
+def why_not_checked(rows: Sequence[Standing]) -> str | None:
+    """The reason, if no event could be checked against the catalogues."""
+    matches = [row.match for row in rows if row.match]
+    unchecked = matches and all(match.status is Status.NOT_CHECKED for match in matches)
+    return matches[0].reason if unchecked else None
