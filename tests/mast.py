@@ -31,7 +31,8 @@ OBSERVATION_FIELDS = typed(
     float="s_ra s_dec t_min t_max t_exptime",
 )
 PRODUCT_FIELDS = typed(
-    string="obsID obs_id obs_collection project dataproduct_type description dataURI productFilename",
+    string="obsID obs_id obs_collection project dataproduct_type description dataURI "
+    "productFilename",
     int="size",
 )
 TARGET = {"ID": 1, "KIC": 77, "ra": 290.0, "dec": 60.0, "Tmag": 12.0, "Teff": 5000.0}

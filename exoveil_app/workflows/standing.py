@@ -7,7 +7,7 @@ from exoveil_app.workflows import known
 from exoveil_app.workflows.search import Search
 from exoveil_core import Event
 from exoveil_core.known.matching import Match, Status
-from exoveil_core.vetting.grouping import Group, group_events
+from exoveil_core.vetting.grouping import Group
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,9 @@ class Standing:
 
 def standings(search: Search) -> list[Standing]:
     events = search.result.events
-    groups = {index: group for group in group_events(events) for index in group.members}
     matches = known.of_events(search.curve, events)
     return [
-        Standing(index, event, groups[index], None if search.is_added(event) else match)
+        Standing(index, event, search.group_of(index), None if search.is_added(event) else match)
         for index, (event, match) in enumerate(zip(events, matches, strict=True))
     ]
 
@@ -52,5 +51,5 @@ def standings(search: Search) -> list[Standing]:
 def why_not_checked(rows: Sequence[Standing]) -> str | None:
     """The reason, if no event could be checked against the catalogues."""
     matches = [row.match for row in rows if row.match]
-    unchecked = matches and all(match.status is Status.NOT_CHECKED for match in matches)
+    unchecked = matches and all(match.status is Status.UNCHECKED for match in matches)
     return matches[0].reason if unchecked else None

@@ -10,6 +10,7 @@ from exoveil_app.cli import main
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import vetting
 from exoveil_core.curves.lightcurve import select_rows
+from tests.holdings import publish_kepler_9000
 from tests.running import run
 
 
@@ -127,3 +128,57 @@ def test_a_newer_database_is_refused(exoveil, home):
 def test_a_home_that_is_no_folder_is_refused(exoveil, home):
     home.touch()
     assert "Cannot keep data" in exoveil("models", refused=True)
+
+
+def test_a_star_is_fetched_by_name_and_then_searched_offline(exoveil, mast):
+    publish_kepler_9000(mast)
+    listed = exoveil("fetch", "Kepler-9000", "--list")
+    assert "Kepler-9000 = KIC 500 = TIC 900" in listed
+    assert (listed.count("not chosen"), mast.downloads) == (2, [])
+    wanted = ["Kepler-9000", "--quarters", "2", "--all-missions", "--json"]
+    (record,) = json.loads(exoveil("fetch", *wanted))["stars"]
+    cached = [product["segment"] for product in record["products"] if product["path"]]
+    assert cached == ["Kepler quarter 2", "TESS sector 14", "TESS sector 15"]
+
+    mast.status = 503
+    (record,) = json.loads(exoveil("search", "kic500", *wanted))["stars"]
+    assert (record["star"], record["aliases"]) == ("KIC 500", ["TIC 900"])
+    assert [file["time_system"] for file in record["files"]] == ["BKJD", "BTJD", "BTJD"]
+    best = record["events"][0]
+    assert best["time_bjd"] == pytest.approx(2454833 + 180, abs=0.05)
+    assert (best["repeats"], best["known"]["status"]) == (False, "not checked")
+
+
+@pytest.mark.parametrize(
+    "typo", ["TIC900.fits", "downlaods", "stars/Kepler-9000", "900", "x" * 300]
+)
+def test_a_mistyped_path_is_never_sent_to_the_archive(exoveil, mast, typo):
+    assert "no such file" in exoveil("search", "Kepler-9000", typo, refused=True)
+    assert mast.requests == []
+
+
+def test_an_unusual_name_is_asked_for_on_request(exoveil, mast):
+    assert "no such star" in exoveil("completeness", "--star", "Vega", refused=True)
+    assert mast.requests[0]["params"]["input"] == "Vega"
+
+
+def test_flags_settle_an_ambiguous_file(exoveil, star, tmp_path):
+    columns = [star.flux, star.flux, star.time + 1400, (star.flux - 1) * 1000]
+    np.savetxt(path := tmp_path / "dump.txt", np.column_stack(columns))
+    assert "--flux-column" in exoveil("search", path, refused=True)
+    flags = ["--time-column", 3, "--flux-column", 4, "--unit", "PPT", "--time-system", "btjd"]
+    assert "column 4 (as ppt) against column 3 (time system: BTJD)" in exoveil(
+        "search", path, *flags
+    )
+    (record,) = json.loads(exoveil("search", path, *flags, "--json"))["stars"]
+    (event,) = [event for event in record["events"] if abs(event["time_bjd"] - 2458415) < 0.05]
+    assert event["depth_ppm"] == pytest.approx(4000, rel=0.15)
+
+
+def test_keep_going_passes_a_bad_file(exoveil, star, write_csv, tmp_path):
+    write_csv(star)
+    write_csv(select_rows(star, np.arange(4)), "short.csv")
+    (tmp_path / "notes.txt").write_text("Observed on Tuesday")
+    assert "notes.txt" in exoveil("search", tmp_path, refused=True)
+    found = json.loads(exoveil("search", tmp_path, "--keep-going", "--json"))
+    assert [record["star"] for record in found["stars"]] == ["lc"]

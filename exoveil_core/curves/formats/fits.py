@@ -22,7 +22,7 @@ NUMBER_TYPES = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": 
 BYTES_OF_TYPE = {"L": 1, "X": 1 / 8, "A": 1, "C": 8, "M": 16, "P": 8, "Q": 16} | {
     code: np.dtype(kind).itemsize for code, kind in NUMBER_TYPES.items()
 }
-_CARD = re.compile(r"(?:HIERARCH )?([\w .-]+?) *= *(?:'((?:[^']|'')*)'|([^/\s]+))")
+_CARD = re.compile(r"(?:HIERARCH )?([^=]+?) *= *(?:'((?:[^']|'')*)'|([^/\s]+))")
 _INTEGER = re.compile(r"[+-]?\d+")
 _REAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([ED][+-]?\d+)?", re.IGNORECASE)
 _FORM = re.compile(r"(\d*)([A-Z])")
@@ -38,20 +38,19 @@ def parse_fits(content: bytes) -> RawTable:
             return RawTable(_binary_columns(content, start, header), header | headers[0])
         if header.get("xtension") == "TABLE":
             return RawTable(_ascii_columns(content, len(headers) - 1), header | headers[0])
-    if not is_whole(content):
+    if len(content) % BLOCK_BYTES or headers[0].get("nextend", 0) >= len(headers):
         raise InputError(TRUNCATED)
     raise InputError("it is not a light curve: this FITS file holds no table")
 
 
 def is_whole(content: bytes) -> bool:
-    """Whether this is a FITS file that ends where an extension does."""
+    """Whether this is a FITS file with an extension, and ends where one does."""
     if not content.startswith(SIGNATURE) or len(content) % BLOCK_BYTES:
         return False
     try:
-        primary, *extensions = (header for header, _ in _units(content))
+        return len(list(_units(content))) > 1
     except InputError:
         return False
-    return len(extensions) >= min(primary.get("nextend", 0), 1)
 
 
 def _units(content: bytes) -> Iterator[tuple[Header, int]]:

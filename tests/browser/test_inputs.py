@@ -1,0 +1,82 @@
+import io
+
+import numpy as np
+from playwright.sync_api import expect
+
+from exoveil_app.workflows import vetting
+from tests.browser import driving
+from tests.holdings import publish_kepler_9000
+from tests.running import serving
+from tests.stars import one_transit
+
+
+def as_upload(name, *columns, header=""):
+    np.savetxt(text := io.BytesIO(), np.column_stack(columns), header=header, comments="")
+    return {"name": name, "mimeType": "text/plain", "buffer": text.getvalue()}
+
+
+def find(page, name):
+    page.get_by_placeholder("Kepler-167").fill(name)
+    driving.press(page, "Find it at MAST")
+
+
+def choose(page, label, option):
+    page.get_by_role("dialog").get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    driving.settle(page)
+
+
+def test_a_star_is_found_by_name_in_two_missions(page, mast):
+    publish_kepler_9000(mast)
+    with serving() as address:
+        page.goto(address)
+        find(page, "Kepler-99999")
+        expect(page.get_by_text("There is no such star")).to_be_visible()
+        find(page, "kepler 9000")
+        expect(page.get_by_text("Kepler-9000 = KIC 500 = TIC 900")).to_be_visible()
+        page.get_by_text("TESS sectors (2)").click()
+        expect(page.get_by_text("5 files from Kepler, SPOC, TESS-SPOC")).to_be_visible()
+        page.get_by_text("3", exact=True).click()
+        expect(page.get_by_text("4 files from")).to_be_visible()
+        driving.press(page, "Search this star")
+        driving.wait_for_trace(page, "Prediction")
+        expect(page.get_by_role("heading", name="KIC 500")).to_be_visible()
+        assert len(mast.downloads) == 4
+        driving.click_row(page, 0)
+        driving.wait_for_trace(page, "Fitted transit")
+        expect(page.get_by_text("; single.")).to_be_visible()
+        driving.press(page, "Does it repeat?")
+        page.wait_for_url("**/periods*")
+
+
+def test_an_ambiguous_file_is_settled_and_a_bad_one_loses_nothing(page, address):
+    curve = one_transit()
+    files = [
+        as_upload("dump.txt", curve.flux, curve.flux, curve.time + 1400, (curve.flux - 1) * 1e3),
+        as_upload("short.txt", curve.time[:4], curve.flux[:4], header="time flux"),
+        {"name": "cut.fits", "mimeType": "image/fits", "buffer": b"SIMPLE  =     T"},
+    ]
+    page.goto(address)
+    page.locator("input[type=file]").set_input_files(files)
+    expect(page.locator(".st-key-unread")).to_contain_text("2 problems")
+    driving.press(page, "Choose columns, unit and time")
+    choose(page, "Time column", "column 3")
+    choose(page, "Flux column", "column 4")
+    expect(page.get_by_role("dialog")).to_contain_text("centred on zero")
+    choose(page, "Unit", "ppt")
+    choose(page, "Time system", "BTJD")
+    expect(
+        page.get_by_text("column 4 (as ppt) against column 3 (time system: BTJD)")
+    ).to_be_visible()
+    driving.press(page, "Read it this way")
+    expect(page.get_by_role("button", name="Search the other 2 files")).to_be_visible()
+    assert vetting.label_counts() == {}
+    driving.press(page, "Search the other 2 files")
+    driving.wait_for_trace(page, "Prediction")
+    expect(page.locator(".xtitle")).to_have_text("BJD − 2457000 (days)")
+    for name in ("cut.fits", "short"):
+        expect(page.locator(".st-key-problems")).to_contain_text(name)
+
+    driving.press(page, "1 file")
+    driving.press(page, "Change, and search again")
+    expect(page.get_by_role("button", name="Search the other 2 files")).to_be_visible()

@@ -1,0 +1,131 @@
+"""Folders and tables, which a survey divides by star before it reads them."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exoveil_core.curves.corpus import read_table, read_table_rows, read_table_stars, table_stars
+from exoveil_core.curves.folders import files_at, group_by_star
+from exoveil_core.curves.reading import read_star, read_stars
+from exoveil_core.errors import InputError
+
+PLACE = {"RA_OBJ": 291.23456, "DEC_OBJ": 41.56789}
+
+
+@pytest.fixture
+def write_star(star, write_fits):
+    def write(name, north=0, **keywords):
+        tess = name.startswith("TIC")
+        return write_fits(
+            {"TIME": star[0], "FLUX": star[1]},
+            name=f"{name}.fits",
+            bjdrefi=2457000 if tess else 2454833,
+            TELESCOP="TESS" if tess else "Kepler",
+            OBJECT=name,
+            **PLACE | {"DEC_OBJ": PLACE["DEC_OBJ"] + north / 3600} | keywords,
+        )
+
+    return write
+
+
+def test_kepler_and_tess_files_at_one_place_share_kepler_s_axis(star, write_star):
+    paths = [write_star("TIC 9", north=0.3, TESSMAG=11.4), write_star("KIC 5", KEPMAG=12.0)]
+    (group,) = group_by_star(paths)
+    curve = read_star(group.paths)
+    assert (group.star, curve.star, curve.aliases) == ("KIC 5", "KIC 5", ("TIC 9",))
+    assert (curve.bjd_offset, curve.stellar.magnitude) == (2454833, 12)
+    np.testing.assert_allclose(curve.time, np.r_[star[0], star[0] + 2167])
+    assert [curve.mission_at(time) for time in (1403, 3570)] == ["Kepler", "TESS"]
+
+
+@pytest.mark.parametrize(
+    "stars",
+    [
+        {"KIC 5": {}, "TIC 9": {"north": 1.5}},
+        {"KIC 5": {"KEPMAG": 11}, "TIC 9": {"TESSMAG": 15}},
+        {"KIC 5": {}, "TIC 9": {}, "TIC 10": {"north": 0.5}},
+        {"TIC 9": {}, "TIC 10": {}},
+        {name: {"RA_OBJ": 291.2, "DEC_OBJ": 41.5} for name in ("KIC 5", "TIC 9")},
+    ],
+    ids=["apart", "fainter", "a rival", "one catalogue", "rounded"],
+)
+def test_stars_that_may_differ_are_never_joined(write_star, stars):
+    paths = [write_star(name, **keywords) for name, keywords in stars.items()]
+    assert len(read_stars(paths)) == len(group_by_star(paths)) == len(stars)
+    with pytest.raises(InputError, match="not known to be one star"):
+        read_star(paths)
+
+
+def test_a_folder_is_grouped_as_reading_it_would(star, write_table, write_fits, tmp_path):
+    time, flux = star
+    content = write_fits({"TIME": time, "FLUX": flux}, name="TIC7.fits").read_bytes()
+    (tmp_path / "a.fits.gz").write_bytes(gzip.compress(content))
+    (tmp_path / "cut.fits").write_bytes(content[:6000])
+    write_table("# TIC 42\nbtjd,flux", time + 30, flux, name="b.csv")
+    write_table("btjd,flux,tic", time + 60, flux, [42] * 301, name="c.csv")
+    write_table("time,flux", time, flux, name="TIC42.csv")
+    write_table("time,flux", time, flux, name="d.csv")
+    np.savez(tmp_path / "e.npz", time=time, flux=flux, tic_id=8)
+    (tmp_path / "f.csv").touch()
+    groups = group_by_star(files_at(tmp_path))
+    assert [(g.star, len(g.paths)) for g in groups] == [
+        ("TIC 42", 6),
+        (None, 1),
+        ("TIC 8", 1),
+        (None, 1),
+    ]
+    refused = {}
+    assert read_star(groups[0].paths, refused.__setitem__).time.size == 3 * 301
+    assert [path.name for path in refused] == ["cut.fits", "TIC42.csv"]
+    with pytest.raises(InputError, match=r"f\.csv: it is empty"):
+        read_star(groups[3].paths, refused.__setitem__)
+
+
+def test_real_files_are_named_by_their_beginnings_as_by_the_whole(shared_data):
+    for path in files_at(shared_data / "files"):
+        for curve in read_stars([path], refused=lambda *_: None):
+            assert group_by_star([path])[0].star == (curve.star if curve.catalogued else None)
+
+
+@pytest.mark.parametrize("row_group_size", [7, 1000])
+def test_a_table_s_rows_are_joined_by_star_in_any_order(star, tmp_path, row_group_size):
+    time, flux = star
+    rows = [
+        {
+            "star": f"TIC {n}",
+            "segment": part,
+            "time": time + 30 * part + n,
+            "flux": flux * (1 + part),
+            "teff": n,
+        }
+        for part in (1, 0)
+        for n in range(1, 50)
+    ]
+    rows.append({"star": "KIC 1", "time": time, "flux": flux - 1})
+    pd.DataFrame(rows).astype({"segment": "Int64"}).to_parquet(
+        path := tmp_path / "t.parquet", row_group_size=row_group_size
+    )
+    wanted, refused = table_stars(path)[::-8], {}
+    curves = list(read_table_stars(path, wanted, refused.__setitem__))
+    assert [curve.star for curve in curves] == [each.star for each in wanted[1:]]
+    assert "centred on zero" in str(refused[wanted[0]])
+    for curve in curves:
+        np.testing.assert_allclose(curve.time - curve.stellar.teff, np.r_[time, time + 30])
+        np.testing.assert_allclose(curve.flux, np.r_[flux, flux])
+        assert (curve.mission, curve.bjd_offset, curve.sources[1].segment) == (
+            "TESS",
+            2457000,
+            "sector 1",
+        )
+    assert len(list(read_table_rows(path))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"star": ["a"]}, {"star": ["a"], "time": [1.0], "flux": [1.0]}]
+)
+def test_another_kind_of_table_is_refused(tmp_path, columns):
+    pd.DataFrame(columns).to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="not a Parquet table with"):
+        list(read_table(tmp_path / "t.parquet"))
