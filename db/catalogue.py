@@ -1,5 +1,6 @@
 """Filtering and sorting all the candidates."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, func, or_, select
 from sqlalchemy.orm import Session, contains_eager
 
+from db.blindness import unvoted, withheld_from
 from db.queue import MOST_PROMISING_FIRST
 from db.tables import Candidate, Label, Star
 
@@ -16,9 +18,13 @@ class Selection:
     """By default, everything. Columns are named as in `Candidate`."""
 
     labels: Collection[Label | None] = ()  # None for those that wait
-    star: str = ""  # any part of its name
+    star: str = ""  # any part of its name, or "#12" for that candidate
     simulated: bool | None = None
     limits: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    known: Collection[str] = ()
+    verdicts: Collection[str] = ()
+    repeats: bool | None = None
+    seen_by: str | None = None  # leaves out what awaits this person's vote in a blind round
 
 
 def listed(
@@ -35,7 +41,7 @@ def listed(
     if sort_by:
         column = getattr(Candidate, sort_by)
         query = query.order_by((column.asc() if rising else column.desc()).nulls_last())
-    query = query.where(*_conditions(selection)).order_by(*MOST_PROMISING_FIRST)
+    query = query.where(*conditions(selection)).order_by(*MOST_PROMISING_FIRST)
     return session.scalars(query.limit(limit).offset(offset)).all()
 
 
@@ -49,23 +55,46 @@ def count(session: Session, selection: Selection) -> int:
     return session.scalars(_selected(select(func.count(Candidate.id)), selection)).one()
 
 
+def tally(session: Session, selection: Selection, *columns: str) -> Sequence[Row[Any]]:
+    """Each combination of these columns' values that occurs, and how often."""
+    grouped = [getattr(Candidate, name) for name in columns]
+    query = _selected(select(*grouped, func.count()), selection)
+    return session.execute(query.group_by(*grouped)).all()
+
+
+def any_withheld(session: Session, vetter: str) -> bool:
+    """True for a round of nothing but added transits too, which must not show."""
+    return session.execute(unvoted(vetter).limit(1)).first() is not None
+
+
 def _selected(query: Select[Any], selection: Selection) -> Select[Any]:
     if selection.star or selection.simulated is not None:
         query = query.join(Star)
-    return query.where(*_conditions(selection))
+    return query.where(*conditions(selection))
 
 
-def _conditions(selection: Selection) -> list[ColumnElement[bool]]:
-    conditions = []
+def conditions(selection: Selection) -> list[ColumnElement[bool]]:
+    """Of a candidate joined to its star."""
+    found = []
     if selection.labels:
-        conditions.append(or_(*(Candidate.label == label for label in selection.labels)))
-    if selection.star:
-        conditions.append(Star.name.icontains(selection.star, autoescape=True))
+        found.append(or_(*(Candidate.label == label for label in selection.labels)))
+    if number := re.fullmatch(r"#\s*([0-9]{1,9})", selection.star):
+        found.append(Candidate.id == int(number[1]))
+    elif selection.star:
+        found.append(Star.name.icontains(selection.star, autoescape=True))
     if selection.simulated is not None:
-        conditions.append(Star.simulated == selection.simulated)
+        found.append(Star.simulated == selection.simulated)
+    if selection.known:
+        found.append(Candidate.known.in_(list(map(str, selection.known))))
+    if selection.verdicts:
+        found.append(Candidate.verdict.in_(selection.verdicts))
+    if selection.repeats is not None:
+        found.append(Candidate.dips > 1 if selection.repeats else Candidate.dips == 1)
+    if selection.seen_by is not None:
+        found.append(~withheld_from(selection.seen_by))
     for name, (low, high) in selection.limits.items():
         if low is not None:
-            conditions.append(getattr(Candidate, name) >= low)
+            found.append(getattr(Candidate, name) >= low)
         if high is not None:
-            conditions.append(getattr(Candidate, name) <= high)
-    return conditions
+            found.append(getattr(Candidate, name) <= high)
+    return found

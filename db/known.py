@@ -39,12 +39,13 @@ def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[
     query: Select[Any] = select(
         KnownSignal.catalogue_id, *(getattr(KnownSignal, c) for c in SIGNAL)
     )
-    query = query.where(KnownSignal.star.in_(select(Star.name) if stars is None else stars))
+    stored = select(Star.name).union(select(Star.alias))
+    query = query.where(KnownSignal.star.in_(stored if stars is None else stars))
     return session.connection().execute(query.order_by(KnownSignal.id)).all()
 
 
 def stored_sightings(session: Session) -> Sequence[Row[Any]]:
-    """Each candidate's id, then its star, BJD, duration, depth and if simulated, then `MATCHED`."""
+    """Each candidate's id, star, BJD, duration, depth, if simulated and alias, then `MATCHED`."""
     query = select(
         Candidate.id,
         Star.name,
@@ -52,6 +53,7 @@ def stored_sightings(session: Session) -> Sequence[Row[Any]]:
         Candidate.duration,
         Candidate.depth,
         Star.simulated,
+        Star.alias,
         *(getattr(Candidate, name) for name in MATCHED),
     )
     return session.connection().execute(query.join_from(Candidate, Star)).all()

@@ -1,9 +1,9 @@
-"""Catalogued signals, and which of them a candidate is."""
+"""What comes from elsewhere: catalogued signals, and votes that wait for their candidate."""
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.tables.base import Base, Dated
+from db.tables.base import Base, Dated, Label
 
 NOT_CHECKED = "not checked"
 
@@ -45,3 +45,25 @@ class KnownSignal(Base):
     depth: Mapped[float | None]
     epoch_error: Mapped[float]
     period_error: Mapped[float]
+
+
+class WaitingVote(Dated, Base):
+    """A vote, with what identifies its candidate on any computer. Times are in days."""
+
+    __tablename__ = "waiting_votes"
+
+    uid: Mapped[str] = mapped_column(unique=True)
+    star: Mapped[str] = mapped_column(index=True)
+    # Of the data near the event, for a star that its name does not identify.
+    fingerprint: Mapped[int | None] = mapped_column(BigInteger, index=True)
+    simulated: Mapped[bool]
+    time: Mapped[float | None]  # on the star's own axis
+    bjd: Mapped[float | None]
+    duration: Mapped[float | None]
+    period: Mapped[float | None]
+    vetter: Mapped[str]
+    label: Mapped[Label | None]
+    is_undo: Mapped[bool]
+    is_decision: Mapped[bool]
+    note: Mapped[str]
+    foreign_model: Mapped[int | None]

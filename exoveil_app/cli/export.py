@@ -1,5 +1,118 @@
-"""`exoveil export`."""
+"""`exoveil export` and `exoveil labels`."""
 
-from typer import Typer
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from exoveil_app.access import owner
+from exoveil_core import InputError
 
 commands = Typer()
+labels = Typer(help="Take votes to another computer, and merge them there.", no_args_is_help=True)
+commands.add_typer(labels, name="labels")
+Output = Annotated[Path | None, Argument(help="The file to write; by default, standard output.")]
+Words = list[str] | None
+
+
+@commands.command()
+def export(
+    file: Output = None,
+    form: Annotated[
+        Literal["csv", "ecsv", "votable", "ctoi"] | None,
+        Option("--format", help="By default, as the file ends. ctoi is a draft for ExoFOP."),
+    ] = None,
+    light_curve: Annotated[
+        int | None,
+        Option(min=1, max=2**31 - 1, metavar="ID", help="This candidate's flux and prediction."),
+    ] = None,
+    label: Annotated[Words, Option(help="Only this consensus: planet, disputed, none, …")] = None,
+    known: Annotated[Words, Option(help="Only this answer: new, known, 'not checked', …")] = None,
+    star: Annotated[str, Option(help="Only stars with this in their name.")] = "",
+    repeats: Annotated[bool | None, Option("--repeating/--single", show_default=False)] = None,
+    simulated: Annotated[bool | None, Option("--simulated/--observed", show_default=False)] = None,
+    tag: Annotated[str, Option(help="For ctoi: your ExoFOP data tag.")] = "",
+    paper: Annotated[str, Option(help="For ctoi: the address of your paper.")] = "",
+) -> None:
+    """Write the candidates with their votes and provenance, or one's light curve."""
+    from db.catalogue import Selection
+    from db.tables import Label
+    from exoveil_app.workflows import exports
+    from exoveil_core.known.matching import Status
+
+    _require_database()
+    names = {"none": None} | {word: one for one in Label for word in (one.name.lower(), one.value)}
+    selection = Selection(
+        labels=_chosen("--label", label, names),
+        known=_chosen("--known", known, {status.value: status for status in Status}),
+        star=star.strip(),
+        repeats=repeats,
+        simulated=simulated,
+    )
+    if form == "ctoi":
+        if light_curve:
+            raise InputError("A light curve is written as csv, ecsv or votable.")
+        draft = exports.community_tois(selection, by=owner(), tag=tag, paper=paper)
+        if not draft.entries:
+            raise InputError(draft.summary)
+        print(draft.summary, file=sys.stderr)
+        return _write(draft.content, file)
+    chosen = exports.Format(form or "csv") if form or not file else exports.Format.of(file)
+    if chosen is None:
+        raise InputError("End the file's name with .csv, .ecsv or .vot, or give --format.")
+    if light_curve:
+        return _write(exports.light_curve(light_curve, chosen, by=owner()), file)
+    return _write(exports.candidates(selection, chosen, by=owner()), file)
+
+
+@labels.command("export")
+def export_labels(file: Output = None) -> None:
+    """Write every vote, undo and decision as CSV."""
+    from exoveil_app.workflows import labels
+
+    _require_database()
+    _write(labels.export_labels(by=owner()), file)
+
+
+@labels.command("import")
+def import_labels(file: Annotated[Path, Argument(help="From `exoveil labels export`.")]) -> None:
+    """Add another computer's votes. Importing twice changes nothing."""
+    from exoveil_app.workflows import labels
+
+    print(labels.import_labels(file, by=owner()).summary)
+
+
+def _chosen(option: str, words: Words, choices: dict) -> list:
+    for word in words or ():
+        if word.lower() not in choices:
+            raise InputError(f"{option} takes one of: {', '.join(choices)}.")
+    return [choices[word.lower()] for word in words or ()]
+
+
+def _require_database() -> None:
+    from exoveil_app.storage import workspace
+
+    if not workspace.exists():
+        raise InputError("Nothing is stored yet: `exoveil search --save` puts candidates there.")
+
+
+def _write(content: bytes, file: Path | None) -> None:
+    from exoveil_app.workflows import catalogue
+
+    if catalogue.any_withheld(by=owner()):
+        print(catalogue.WITHHELD, file=sys.stderr)
+    if file is None:
+        sys.stdout.buffer.write(content)
+        return
+    # A full disk must not cost the copy that was there.
+    partial = file.parent / f".{file.name}.partial"
+    try:
+        try:
+            partial.write_bytes(content)
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+    print(f"Wrote {file}.", file=sys.stderr)

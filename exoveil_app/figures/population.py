@@ -21,6 +21,7 @@ COLOURS = {
     Label.INSTRUMENTAL: style.RIVAL,
     Label.OTHER: "#d4b800",
     Label.UNSURE: "#8c6d5a",
+    Label.DISPUTED: "#d62f3a",
 }
 
 

@@ -36,13 +36,13 @@ def store(
 
 
 def matches(session: Session, sightings: Sequence[Sighting]) -> list[Match]:
-    stars = {seen.star for seen in sightings}
+    stars = {star for seen in sightings for star in (seen.star, *seen.aliases)}
     return _matches(session, sightings, stars if len(stars) <= MOST_NAMES else None)
 
 
 def sighting(row: Candidate, star: Star) -> Sighting:
     bjd = None if star.bjd_offset is None else row.time + star.bjd_offset
-    return Sighting(star.name, bjd, row.duration, row.depth, star.simulated)
+    return Sighting(star.name, bjd, row.duration, row.depth, star.simulated, _aliases(star.alias))
 
 
 def matched_columns(session: Session, sightings: Sequence[Sighting]) -> list[dict[str, str | None]]:
@@ -62,11 +62,11 @@ def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
 def match_all_again(session: Session) -> int:
     """How many stored candidates' answers changed."""
     rows = known.stored_sightings(session)
-    found = _matches(session, [Sighting(*row[1:6]) for row in rows], None)
+    found = _matches(session, [Sighting._make((*row[1:6], _aliases(row[6]))) for row in rows], None)
     changes = [
         dict(zip(known.MATCHED, values, strict=True), candidate=row[0])
         for row, values in zip(rows, map(_values, found), strict=True)
-        if values != row[6:]
+        if values != row[7:]
     ]
     known.set_matches(session, changes)
     return len(changes)
@@ -93,6 +93,10 @@ def _matches(
         for _, star, name, kind, *numbers in sorted(rows, key=lambda row: rank.get(row[0], 0))
     )
     return match(sightings, signals, covered(catalogues))
+
+
+def _aliases(alias: str | None) -> tuple[str, ...]:
+    return (alias,) if alias else ()
 
 
 def _values(found: Match) -> tuple[str, str | None, str | None]:

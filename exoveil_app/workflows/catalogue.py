@@ -1,15 +1,19 @@
 """All the candidates, filtered and sorted."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from db import catalogue
 from db.catalogue import Selection
 from db.tables import Candidate
+from exoveil_app.access import Actor
 from exoveil_app.storage import workspace
 
 EVERYTHING = Selection()
+WITHHELD = "Candidates that await your vote in an open round are left out."
 
 
 def listed(
@@ -29,6 +33,22 @@ def listed(
 def count(selection: Selection) -> int:
     with workspace.database().reading() as session:
         return catalogue.count(session, selection)
+
+
+def tallies(selection: Selection, *columns: str) -> list[Counter[Any]]:
+    """For each column, how many selected candidates have each value."""
+    with workspace.database().reading() as session:
+        rows = catalogue.tally(session, selection, *columns)
+    counts: list[Counter[Any]] = [Counter() for _ in columns]
+    for *keys, number in rows:
+        for counter, key in zip(counts, keys, strict=True):
+            counter[key] += number
+    return counts
+
+
+def any_withheld(*, by: Actor) -> bool:
+    with workspace.database().reading() as session:
+        return catalogue.any_withheld(session, by.name)
 
 
 def values(selection: Selection, *columns: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Known or new? The answer for an event, and the catalogues that it rests on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
@@ -25,8 +26,28 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".psv", ".gz")
 class Change:
     loaded: list[CatalogueRow] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # a folder's files that are no catalogues
-    failures: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)  # causes, by the download's name
     rematched: int = 0  # stored candidates whose answer changed
+
+    def report(self) -> list[str]:
+        lines = [
+            f"{row.name}: {row.entries:,} {row.layout}"
+            + f", {row.undated:,} of them with no usable epoch" * bool(row.undated)
+            for row in self.loaded
+        ]
+        if self.skipped:
+            lines.append(f"Not catalogues, and skipped: {', '.join(self.skipped)}")
+        if self.loaded or not self.failures:
+            lines.append(f"Stored candidates with a new answer: {self.rematched:,}")
+        return lines
+
+    @property
+    def refusal(self) -> str:
+        names = defaultdict(list)
+        for name, cause in sorted(self.failures.items()):
+            names[cause].append(name)
+        causes = "; ".join(f"{', '.join(names[cause])} ({cause})" for cause in names)
+        return f"Not updated, and left as they were: {causes}."
 
 
 def of_events(curve: LightCurve, events: Sequence[Event]) -> list[Match]:
@@ -61,9 +82,14 @@ def catalogues() -> list[CatalogueRow]:
         return stored.by_authority(known.catalogues(session))
 
 
-def lacking(loaded: Sequence[CatalogueRow]) -> list[str]:
-    """The lists without which a mission's events are not checked."""
-    return [title for prefix, title in NEEDED.items() if prefix not in stored.covered(loaded)]
+def what_is_unchecked(loaded: Sequence[CatalogueRow]) -> str:
+    """A sentence, or nothing if every mission is covered."""
+    if not loaded:
+        return "No catalogue is loaded, so no event is checked."
+    lacking = [title for prefix, title in NEEDED.items() if prefix not in stored.covered(loaded)]
+    return f"With no list of {' or '.join(lacking)}, no event on their stars is called new." * bool(
+        lacking
+    )
 
 
 def import_files(paths: Sequence[Path], *, by: Actor) -> Change:
@@ -89,7 +115,7 @@ def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> 
     from exoveil_core.known import downloads
 
     require(by, Role.LEAD)
-    before, change, read = {row.name: row.entries for row in catalogues()}, Change(), []
+    before, change, read = {row.name: row for row in catalogues()}, Change(), []
     addresses = {
         n: downloads.address_of(n, settings.catalogue_mirror()) for n in downloads.ADDRESSES
     }
@@ -101,13 +127,10 @@ def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> 
             name = jobs[job]
             try:
                 job.result()
-                read.append(
-                    (_whole(Path(folder, name), before.get(name, 0)), name, addresses[name])
-                )
+                read.append((_whole(Path(folder, name), before.get(name)), name, addresses[name]))
             except InputError as cause:
-                change.failures.append(f"{name} was not updated: {str(cause).rstrip('.')}.")
+                change.failures[name] = str(cause).removeprefix(f"Cannot use {name}: ").rstrip(".")
             progress(done / len(jobs))
-    change.failures.sort()
     return _store(sorted(read, key=lambda one: one[1]), change, by) if read else change
 
 
@@ -119,13 +142,14 @@ def remove(name: str, *, by: Actor) -> Change:
         return Change(rematched=stored.match_all_again(session))
 
 
-def _whole(file: Path, stored_rows: int) -> Catalogue:
-    try:
-        read = read_catalogue(file)
-    except NotACatalogue:
-        raise InputError("the archive sent something other than the table") from None
-    if read.rows < LEAST_SHARE_OF_STORED_ROWS * stored_rows:
-        raise InputError(f"it came with {read.rows:,} rows, and the stored one has {stored_rows:,}")
+def _whole(file: Path, stored_copy: CatalogueRow | None) -> Catalogue:
+    from exoveil_core.known.downloads import read_download
+
+    read = read_download(file)
+    if stored_copy and read.rows < LEAST_SHARE_OF_STORED_ROWS * stored_copy.entries:
+        raise InputError(
+            f"it came with {read.rows:,} rows, and the stored one has {stored_copy.entries:,}"
+        )
     return read
 
 

@@ -1,6 +1,7 @@
 """Fetching the catalogues that the archives serve."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote_plus, urlsplit
 
@@ -8,6 +9,7 @@ import requests
 
 from exoveil_core.curves.formats.unpacking import require_within_limit
 from exoveil_core.errors import InputError
+from exoveil_core.known.reading import Catalogue, NotACatalogue, read_catalogue
 
 TIMEOUT_SECONDS = (10.0, 120.0)  # to connect, and between bytes: ExoFOP builds its tables slowly
 LONGEST_SECONDS = 600.0
@@ -39,6 +41,17 @@ ADDRESSES = {
     "hlsp_tess-ebs_tess_lcf-ffi_s0001-s0026_tess_v1.0_cat.csv",
 }
 
+HOLDS = {
+    "koi_cumulative.csv": "KOIs",
+    "tce_dr25.csv": "Kepler TCEs",
+    "k2_planets.csv": "K2 planets and candidates",
+    "confirmed_planets.csv": "Confirmed planets",
+    "toi.csv": "TOIs",
+    "ctoi.csv": "Community TOIs",
+    "kepler_eb.csv": "Kepler binaries",
+    "tess_eb.csv": "TESS binaries",
+}
+
 
 def address_of(name: str, mirror: str | None = None) -> str:
     """A mirror is any web server's folder that holds the files under these names."""
@@ -63,6 +76,14 @@ def download(address: str, file: Path) -> None:
         except requests.RequestException:
             cause = f"{host} cannot be reached"
     raise InputError(cause)
+
+
+def read_download(file: Path) -> Catalogue:
+    """Archives send their error pages as if nothing were wrong."""
+    with suppress(NotACatalogue):
+        if (read := read_catalogue(file)).layout.title == HOLDS[file.name]:
+            return read
+    raise InputError("the archive sent something other than the table")
 
 
 def _fetch(address: str, file: Path) -> None:

@@ -1,0 +1,42 @@
+"""Everything about the selected candidates, in few queries and with no objects made."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, Text, cast, func, select
+from sqlalchemy.orm import Session
+
+from db.catalogue import Selection, conditions
+from db.queue import MOST_PROMISING_FIRST
+from db.tables import Candidate, Evidence, Star, Vote
+
+
+def candidates(session: Session, selection: Selection) -> dict[str, Sequence[Any]]:
+    """By column, the most promising first."""
+    query = select(
+        *(column for column in Candidate.__table__.columns if column.name != "created_at"),
+        func.substr(cast(Candidate.created_at, Text), 1, 10).label("stored_on"),
+        (Candidate.time + Star.bjd_offset).label("bjd"),
+        Star.name.label("star"),
+        Star.alias,
+        Star.simulated,
+        Star.files,
+        Evidence.detector,
+    )
+    query = query.join_from(Candidate, Star).outerjoin(Evidence).where(*conditions(selection))
+    result = session.connection().execute(query.order_by(*MOST_PROMISING_FIRST))
+    names, rows = list(result.keys()), result.all()
+    return dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
+
+
+def histories(session: Session, selection: Selection) -> dict[int, list[Row[Any]]]:
+    """By candidate, newest first."""
+    query = select(Vote.candidate_id, Vote.vetter, Vote.label, Vote.is_decision, Vote.note)
+    query = query.join_from(Vote, Candidate).join(Star).where(*conditions(selection))
+    found = defaultdict(list)
+    for row in session.connection().execute(
+        query.order_by(Vote.created_at.desc(), Vote.uid.desc())
+    ):
+        found[row[0]].append(row)
+    return found

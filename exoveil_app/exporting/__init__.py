@@ -1,0 +1,1 @@
+"""The files that leave ExoVeil, and the labels that come back."""

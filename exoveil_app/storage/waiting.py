@@ -1,0 +1,89 @@
+"""Votes from another computer find their candidate by its star and its time, or wait for it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from db import candidates, models, votes, waiting
+from db.tables import Candidate, Star, Vote
+from db.tables.signals import WaitingVote
+from exoveil_app.storage import identity, packing
+from exoveil_app.storage.candidates import TIMING_SLACK_DAYS
+
+VOTE_COLUMNS = (
+    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "note", "foreign_model",
+)  # fmt: skip
+SAME_PERIOD = 0.01
+
+
+def adopt(session: Session, star_ids: Collection[int] | None = None) -> int:
+    """Add the waiting votes to the history of these stars' candidates, or of all. How many."""
+    if not waiting.count(session):
+        return 0
+    of_star = lru_cache(None)(lambda star_id: candidates.of_star(session, star_id))
+    choices: dict[WaitingVote, list[Candidate]] = defaultdict(list)
+    for vote, star_id in waiting.with_stars(session, star_ids):
+        choices[vote] += of_star(star_id)
+    found = {vote: row for vote, rows in choices.items() if (row := _candidate_of(vote, rows))}
+    model_id = models.in_service(session)
+    for vote, row in found.items():
+        columns = {name: getattr(vote, name) for name in VOTE_COLUMNS}
+        session.add(Vote(candidate_id=row.id, model_id=model_id, **columns))
+        session.delete(vote)
+    for candidate_id in {row.id for row in found.values()}:
+        votes.recompute(session, candidate_id)
+    return len(found)
+
+
+def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:
+    """Every vote that this person may see, waiting ones too, as the columns of a `WaitingVote`."""
+
+    @lru_cache(None)
+    def full_blocks(star_id: int) -> dict[float, int]:
+        curve = packing.unpack_curve(session.get_one(Star, star_id).photometry.curve)
+        blocks, points = np.unique(
+            curve.time[curve.usable] // identity.BLOCK_DAYS, return_counts=True
+        )
+        values = identity.fingerprints_by_block(curve)
+        # The hash of a few points would be other stars' too.
+        return {
+            block: values[block] for block in blocks[points >= identity.POINTS_HASHED]
+        } or values
+
+    def fingerprint(star_id: int, time: float) -> int:
+        blocks = full_blocks(star_id)
+        return blocks[min(blocks, key=lambda block: abs(block + 0.5 - time / identity.BLOCK_DAYS))]
+
+    rows = [row._asdict() for row in waiting.portable_votes(session, seen_by)]
+    for row in rows:
+        star_id, key = row.pop("star_id"), row.pop("catalogue_key")
+        row["fingerprint"] = None if key else fingerprint(star_id, row["time"])
+    rows += [vars(vote) for vote in waiting.all_waiting(session)]
+    return sorted(rows, key=lambda row: (row["created_at"], row["uid"]))
+
+
+def _candidate_of(vote: WaitingVote, rows: Sequence[Candidate]) -> Candidate | None:
+    """The nearest, within the tolerance by which a search finds a stored candidate again."""
+    costs = {}
+    for row in rows:
+        if vote.bjd is not None and row.star.bjd_offset is not None:
+            late = vote.bjd - row.star.bjd_offset - row.time
+        elif vote.time is not None and vote.fingerprint is not None:
+            late = vote.time - row.time
+        else:
+            continue
+        period = row.repeat_period
+        if period and vote.period and abs(vote.period / period - 1) < SAME_PERIOD:
+            late -= round(late / period) * period  # each computer keeps its own best transit
+        duration = vote.duration or row.duration
+        distance = abs(late) / ((duration * row.duration) ** 0.5 / 2 + TIMING_SLACK_DAYS)
+        if distance < 1:
+            costs[row] = (
+                row.star.name != vote.star,
+                distance + abs(np.log(duration / row.duration)),
+            )
+    return min(costs, key=costs.__getitem__, default=None)

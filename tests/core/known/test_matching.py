@@ -1,0 +1,96 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exoveil_core.known.matching import Sighting, Status, match
+from exoveil_core.known.reading import read_catalogue
+from exoveil_core.known.signals import Kind, Signal, by_star, in_any_transit
+
+EPOCH = 2455000.0
+PLANET = Signal("KIC 1", "b", Kind.PLANET, EPOCH, 20.0, 0.2, 0.001, 0.001, 1e-5)
+BINARY = replace(PLANET, kind=Kind.BINARY, depth=0.1)
+SINGLE = replace(PLANET, period=math.nan)
+VAGUE = replace(PLANET, period_error=0.002)
+
+
+def answer(signals, days, duration=0.2, depth=0.001):
+    return match([Sighting("KIC 1", EPOCH + days, duration, depth)], {"KIC 1": signals}, {"KIC"})[0]
+
+
+@pytest.mark.parametrize(
+    ("signal", "event", "status"),
+    [
+        (PLANET, (2000.01,), Status.KNOWN),
+        (PLANET, (-400.02, 0.3, 0.002), Status.KNOWN),
+        (PLANET, (405, 0.5, 0.003), Status.KNOWN_STAR),
+        pytest.param(PLANET, (400.9,), Status.KNOWN, id="timing variation"),
+        pytest.param(PLANET, (400.9, 0.2, 0.003), Status.KNOWN_STAR, id="late and deeper"),
+        pytest.param(PLANET, (405,), Status.POSSIBLE, id="a twin at any time"),
+        pytest.param(replace(PLANET, period=2), (400, 1, 0.01), Status.KNOWN_STAR, id="not buried"),
+        pytest.param(VAGUE, (20.4, 0.2, 0.002), Status.KNOWN_STAR, id="error still small"),
+        pytest.param(VAGUE, (2000.4, 0.2, 0.002), Status.KNOWN, id="error grown"),
+        pytest.param(VAGUE, (20000, 0.2, 0.002), Status.POSSIBLE, id="stale"),
+        pytest.param(VAGUE, (20000, 0.2, 0.02), Status.KNOWN_STAR, id="stale and unlike"),
+        pytest.param(BINARY, (410.1, 0.2, 0.004), Status.KNOWN, id="secondary"),
+        pytest.param(BINARY, (407, 0.2, 0.004), Status.KNOWN_STAR, id="circumbinary"),
+        pytest.param(PLANET, (410, 0.2, 0.0003), Status.KNOWN_STAR, id="a sibling, opposite"),
+        pytest.param(SINGLE, (0.05, 0.9, 0.02), Status.KNOWN, id="by epoch"),
+        pytest.param(SINGLE, (300,), Status.POSSIBLE, id="second transit"),
+        pytest.param(SINGLE, (300, 0.6), Status.KNOWN_STAR, id="another single"),
+        pytest.param(replace(PLANET, epoch=math.nan), (7,), Status.POSSIBLE, id="no epoch"),
+    ],
+)
+def test_an_event_against_one_signal(signal, event, status):
+    found = answer([signal], *event)
+    assert found.status is status
+    assert (found.signal is signal) == (status is not Status.KNOWN_STAR)
+
+
+def test_of_overlapping_transits_the_alike_one_is_named_and_else_the_most_trusted():
+    deep, copy = replace(PLANET, name="c", depth=0.01), replace(PLANET, name="TCE 01")
+    assert answer([PLANET, copy, deep], 0, depth=0.01).signal is deep
+    assert answer([deep, PLANET, copy], 0).signal is PLANET
+
+
+@pytest.mark.parametrize(
+    ("seen", "covered", "reason"),
+    [
+        (Sighting("KIC 2", EPOCH, 0.2, 0.001), set(), "No list of KOIs"),
+        (Sighting("EPIC 2", EPOCH, 0.2, 0.001), {"KIC", "TIC"}, "No list of K2"),
+        (Sighting("KIC 2", EPOCH, 0.2, 0.001, aliases=["TIC 3"]), {"KIC"}, "No list of TOIs"),
+        (Sighting("lc.csv", EPOCH, 0.2, 0.001), {"KIC"}, "no KIC, EPIC or TIC number"),
+        (Sighting("KIC 1", None, 0.2, 0.001), {"KIC"}, "time axis it is on. The star has b"),
+        (Sighting("KIC 1", EPOCH, 0.2, 0.001, simulated=True), {"KIC"}, "simulated"),
+    ],
+)
+def test_what_cannot_be_checked_is_never_new(seen, covered, reason):
+    (found,) = match([seen], {"KIC 1": [PLANET]}, covered)
+    assert found.status is Status.UNCHECKED and reason in found.reason
+
+
+def test_new_and_known_by_another_missions_number():
+    seen = [
+        Sighting("TIC 2", EPOCH, 0.2, 0.001),
+        Sighting("TIC 3", EPOCH, 0.2, 0.001, False, ["KIC 1"]),
+    ]
+    assert [found.brief for found in match(seen, {"KIC 1": [PLANET]}, {"TIC"})] == ["new", "b"]
+
+
+def test_in_transit_agrees_with_a_list_of_every_transit():
+    times = EPOCH + np.random.default_rng(0).uniform(-500, 500, 5000)
+    centres = EPOCH + 20.0 * np.arange(-30, 30)
+    expected = np.abs(times[:, None] - centres).min(axis=1) < 0.2
+    assert (in_any_transit([PLANET, SINGLE], times, durations=2) == expected).all()
+
+
+def test_published_times_of_planets_that_stray_by_days(shared_data):
+    folder = shared_data / "catalogues"
+    signals = by_star(read_catalogue(folder / "koi_cumulative.csv").signals)
+    for planet, hours, depth in (("9b", 4.2, 0.0065), ("9c", 4.6, 0.006)):
+        times = pd.read_csv(folder / f"ttv/kepler{planet}.csv").time + 2454833
+        seen = [Sighting("KIC 3323887", time, hours / 24, depth) for time in times]
+        named = [m.brief.startswith(f"Kepler-9 {planet[1]}") for m in match(seen, signals, {"KIC"})]
+        assert np.mean(named) > 0.85
