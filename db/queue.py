@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.blindness import in_a_round
+from db.blindness import IS_BLIND, in_a_round
 from db.tables import Candidate, Label
+from db.tables.rounds import Item, Round
 
 MOST_PROMISING_FIRST = (Candidate.promise.desc(), Candidate.score.desc(), Candidate.id.desc())
 UNDECIDED_SCORE = 0.5
@@ -43,6 +44,13 @@ def next_unlabelled(session: Session, order: Order, excluding: Collection[int] =
     }
     rows = [row for query in queries[order] for row in session.execute(query)]
     return min(rows, key=lambda row: abs(row.score - UNDECIDED_SCORE)).id if rows else None
+
+
+def count_waiting(session: Session) -> int:
+    unlabelled = select(func.count(Candidate.id)).where(Candidate.label.is_(None))
+    in_rounds = select(Candidate.label).join(Item).join(Round).where(IS_BLIND).subquery()
+    taken = select(func.count() - func.count(in_rounds.c.label))
+    return session.scalars(unlabelled).one() - session.scalars(taken).one()
 
 
 def count_by_label(session: Session) -> dict[Label | None, int]:

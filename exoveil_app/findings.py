@@ -4,11 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from db.tables import Candidate
+from db.tables import Label
 from exoveil_app import wording
+from exoveil_app.guide import lessons
 from exoveil_app.units import HOURS_PER_DAY
-from exoveil_app.workflows.dossiers import Dossier
+from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Check, Estimate, Host, Interval, Outcome, Planet
+from exoveil_core.vetting.grouping import describe
 
 UNKNOWN = "unknown"
 MARKS = {Outcome.PASS: "✓", Outcome.WARN: "!", Outcome.FAIL: "✕", Outcome.NOT_TESTED: "–"}
@@ -19,22 +21,55 @@ STELLAR = {
 }
 
 
-def provenance(candidate: Candidate, dossier: Dossier) -> list[str]:
+def star_name(sheet: Sheet) -> str:
+    return sheet.candidate.star.name if sheet.candidate else sheet.dossier.case.curve.star
+
+
+def provenance(sheet: Sheet) -> list[str]:
     """What sets it apart from a detector's find in observed data."""
-    curve = dossier.case.curve
-    added = any(abs(t.time - candidate.time) < t.duration / 2 for t in curve.added_transits)
+    curve, time = sheet.dossier.case.curve, sheet.dossier.case.event.time
+    simulated_here = any(abs(t.time - time) < t.duration / 2 for t in curve.added_transits)
     marks = {
         "Simulated star": curve.simulated,
-        "Added transit": added,
-        "Marked by hand": candidate.marked_by is not None,
+        "Added transit": sheet.is_revealed and (simulated_here or not sheet.candidate_id),
+        "Marked by hand": sheet.is_revealed and sheet.candidate and sheet.candidate.marked_by,
     }
     return [mark for mark, applies in marks.items() if applies]
 
 
-def numbers(candidate: Candidate, planet: Planet | None) -> dict[str, str]:
-    rows = wording.measurements(candidate)
-    rows["Score"] += f" (model {candidate.model_id})"
-    return rows | _body(planet)
+def standing(sheet: Sheet) -> list[str]:
+    """Whether it repeats, and what people have made of it."""
+    marks = []
+    if row := sheet.candidate:
+        marks.append(describe(row.dips, row.repeat_period).capitalize())
+    if sheet.label:
+        marks.append("Disputed" if sheet.label is Label.DISPUTED else f"Labelled {sheet.label}")
+    return marks
+
+
+def numbers(sheet: Sheet) -> dict[str, str]:
+    rows = wording.measurements(sheet.candidate or sheet.dossier.case.event)
+    if sheet.candidate and sheet.shows_verdict:
+        rows["Score"] += f" (model {sheet.candidate.model_id})"
+    else:
+        rows |= dict.fromkeys(["Score", "False alarms"], "hidden")
+    return rows | _body(sheet.dossier.planet)
+
+
+def remarks(sheet: Sheet) -> dict[str, str]:
+    """Sentences from the catalogues and from the model, each by its first words."""
+    rows = {}
+    if sheet.match:
+        rows[f"{sheet.match.status.capitalize()}."] = sheet.match.reason
+    return rows
+
+
+def answer(sheet: Sheet) -> tuple[str, str]:
+    """After a vote in practice: how it went, and what marks the right label."""
+    assert sheet.answer
+    source = "The team's label is" if sheet.candidate_id else "It is an added transit, so"
+    outcome = "✓ Right. " if sheet.own == sheet.answer else "✕ Not quite. " * bool(sheet.own)
+    return f"{outcome}{source} {sheet.answer}.", lessons()[sheet.answer].advice
 
 
 def planet_numbers(planet: Planet) -> dict[str, str]:

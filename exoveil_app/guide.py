@@ -1,6 +1,7 @@
 """When to give each label, with a simulated example of each."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Lesson:
     example: Plot
 
 
+@cache
 def lessons() -> dict[Label, Lesson]:
     time = np.arange(-1.2, 1.2, KEPLER_CADENCE)
     noise = np.random.default_rng(0).normal(0, NOISE, time.size)

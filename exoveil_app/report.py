@@ -7,15 +7,15 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from db.tables import Candidate, Vote
 from exoveil_app import findings, wording
 from exoveil_app.figures import printed
 from exoveil_app.workflows.dossiers import Dossier
+from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Check, Outcome, Plot, period_plot
 
 A4 = (8.27, 11.69)  # inches
 LEFT, RIGHT, SIDE = 0.06, 0.96, 0.66  # shares of the width
-LINE, CHECKS_HEIGHT = 0.0122, 0.232  # of the height
+LINE, BELOW_CHECKS = 0.0122, 0.32  # shares of the height
 COLOURS = {
     Outcome.PASS: "#00795a",
     Outcome.WARN: "#b36200",
@@ -26,38 +26,35 @@ USUAL_PLOTS = ("Difference image", "Centroid", "Background", "Similar dips", "SA
 PLOTS, VOTES = 6, 3
 
 
-def pdf(candidate: Candidate, dossier: Dossier, votes: Sequence[Vote]) -> bytes:
+def pdf(sheet: Sheet) -> bytes:
     buffer = BytesIO()
-    page(candidate, dossier, votes).savefig(buffer, format="pdf")
+    page(sheet).savefig(buffer, format="pdf")
     return buffer.getvalue()
 
 
-def page(candidate: Candidate, dossier: Dossier, votes: Sequence[Vote]) -> Figure:
-    figure = Figure(A4)
-    marks = [f"Candidate {candidate.id}", *findings.provenance(candidate, dossier)]
-    marks.append(f"Labelled {candidate.label}" if candidate.label else "Not labelled")
-    _write(figure, LEFT, 0.968, candidate.star.name[:55], size=14, weight="bold")
+def page(sheet: Sheet) -> Figure:
+    figure, dossier = Figure(A4), sheet.dossier
+    marks = [sheet.name.capitalize(), *findings.provenance(sheet), *findings.standing(sheet)]
+    _write(figure, LEFT, 0.968, findings.star_name(sheet)[:55], size=14, weight="bold")
     _write(figure, LEFT, 0.949, " · ".join([*marks, "An unconfirmed signal"]), size=9)
 
     left = LEFT + 0.05
     strip = figure.add_axes((left, 0.875, RIGHT - left, 0.06))
-    printed.whole_curve(strip, dossier.overview, candidate.time)
+    printed.whole_curve(strip, dossier.overview, dossier.case.event.time)
     panels = figure.add_gridspec(
         3, left=left, right=SIDE - 0.03, top=0.845, bottom=0.615, hspace=0.1
     )
     printed.event(panels.subplots(sharex=True, squeeze=False)[:, 0], dossier.case)
 
-    below = _table(
-        figure, 0.837, "The event, and its planet", findings.numbers(candidate, dossier.planet)
-    )
+    below = _table(figure, 0.837, "The event, and its planet", findings.numbers(sheet))
     _table(figure, below, "The star", findings.stellar_numbers(dossier.case.host))
-    _checks(figure, 0.565, dossier.checks)
+    _checks(figure, _remarks(figure, 0.57, findings.remarks(sheet)), dossier.checks)
     grid = figure.add_gridspec(
         2, 3, left=left, right=RIGHT, top=0.305, bottom=0.085, hspace=0.65, wspace=0.45
     )
     for cell, (name, plot) in enumerate(_plots(dossier)):
         printed.draw(figure.add_subplot(grid[cell]), name, plot)
-    history = [shorten(wording.vote(vote), 150, placeholder="…") for vote in votes[:VOTES]]
+    history = [shorten(wording.vote(vote), 150, placeholder="…") for vote in sheet.votes[:VOTES]]
     _write(figure, LEFT, 0.025, "\n".join(history), size=6.5)
     return figure
 
@@ -85,11 +82,19 @@ def _table(figure: Figure, top: float, title: str, rows: Mapping[str, str]) -> f
     return top - 2.4 * LINE
 
 
+def _remarks(figure: Figure, top: float, remarks: Mapping[str, str]) -> float:
+    for lead, text in remarks.items():
+        for line in wrap(f"{lead} {text}", 155, max_lines=3, placeholder="…"):
+            _write(figure, LEFT, top, line, size=6.5)
+            top -= 0.8 * LINE
+    return top - 0.5 * LINE
+
+
 def _checks(figure: Figure, top: float, checks: Sequence[Check]) -> None:
     _write(figure, LEFT, top, f"Checks: {findings.tally(checks)}", weight="bold", size=8)
     top -= 1.3 * LINE
     sentences = [wrap(check.sentence, 118) for check in checks]
-    line = min(LINE, CHECKS_HEIGHT / sum(map(len, sentences)))
+    line = min(LINE, (top - BELOW_CHECKS) / sum(map(len, sentences)))
     for check, lines in zip(checks, sentences, strict=True):
         _write(figure, LEFT, top, check.outcome, color=COLOURS[check.outcome], weight="bold")
         _write(figure, LEFT + 0.085, top, check.name)

@@ -3,6 +3,7 @@
 import math
 
 from db.tables import Candidate, Model, Vote
+from db.tables.votes import Act
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.workflows.search import Search
 from exoveil_core import Event
@@ -60,15 +61,16 @@ def trial_outcome(search: Search) -> str:
     return f"The added transit was seen, but too weakly to be a candidate: {numbers}."
 
 
-def vote(cast: Vote) -> str:
+def vote(cast: Act) -> str:
     label = (cast.label or "no label").capitalize()
     what = f"Undone, back to {label.lower()}" if cast.is_undo else label
     if cast.is_decision:
         what = f"Decided {label.lower()}" if cast.label else "Decision withdrawn"
     note = f" “{cast.note}”" if cast.note else ""
-    return (
-        f"{what}: {cast.vetter}, {cast.created_at:%Y-%m-%d %H:%M} UTC, model {cast.model_id}{note}"
-    )
+    model = f"model {cast.model_id}"
+    if isinstance(cast, Vote) and cast.foreign_model is not None:
+        model = f"model {cast.foreign_model} of another computer"
+    return f"{what}: {cast.vetter}, {cast.created_at:%Y-%m-%d %H:%M} UTC, {model}{note}"
 
 
 def model_origin(model: Model) -> str:

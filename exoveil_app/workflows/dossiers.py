@@ -1,35 +1,31 @@
-"""The checks and the planet's portrait of a stored candidate. No detector runs, or is imported."""
+"""The checks and the planet's portrait of a stored dip. No detector runs, or is imported."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from threading import Timer
+from functools import lru_cache, partial
+from threading import Lock
 from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from db import candidates, stars
 from db.database import Database
 from db.tables import Candidate, Star
 from exoveil_app.storage import packing, workspace
+from exoveil_app.storage.anonymous import HIDDEN_CHECKS, load_anonymous
 from exoveil_app.storage.cases import load_cases
-from exoveil_core.vetting import (
-    Case,
-    Check,
-    Outcome,
-    Planet,
-    describe_planet,
-    matching_dips,
-    run_checks,
-)
+from exoveil_app.storage.summaries import summary_columns
+from exoveil_core import InputError
+from exoveil_core.vetting import Case, Check, Planet, describe_planet, run_checks
+from exoveil_core.vetting.checks.registry import CHECKS
 
-FAILS_A_CHECK, REPEATS, PROMISING = range(3)
-KEPT = 16  # in memory, each with its star's whole light curve
-# Work that began at once would hold the interpreter's lock while the page is still being sent.
-SENDING_SECONDS = 0.2
+KEPT = 48  # in memory, each with its star's whole light curve: two for each of a room of vetters
+MANY_STARS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Dossier:
-    candidate_id: int
     case: Case
     overview: packing.Overview
     checks: list[Check]
@@ -37,13 +33,21 @@ class Dossier:
 
 
 def open_dossier(candidate_id: int) -> Dossier:
-    return _current(workspace.database(), candidate_id)
-
-
-def prepare(candidate_id: int, then: Callable[[Dossier], object]) -> None:
-    """Work it out in the background, while the vetter looks at the one before."""
     database = workspace.database()
-    Timer(SENDING_SECONDS, lambda: then(_current(database, candidate_id))).start()
+    query = select(Star.revision).join(Candidate).where(Candidate.id == candidate_id)
+    with database.reading() as session:
+        revision, comparison = session.scalar(query), _comparison(session)
+    if revision is None:
+        raise InputError(f"There is no candidate {candidate_id}.")
+    return _shared(_of_candidate, database, candidate_id, (revision, comparison))()
+
+
+def open_anonymous(item_id: int) -> Dossier:
+    """Of an item in a round with added transits, with nothing that tells one from a real dip."""
+    database = workspace.database()
+    with database.reading() as session:
+        comparison = _comparison(session)
+    return _shared(_of_item, database, item_id, comparison)()
 
 
 def summarise(star_id: int) -> None:
@@ -52,7 +56,7 @@ def summarise(star_id: int) -> None:
         rows = candidates.of_star(session, star_id)
         cases = load_cases(session, session.get_one(Star, star_id), rows)
         changes = [
-            {"id": row.id, **_summary(case, run_checks(case), describe_planet(case))}
+            {"id": row.id} | summary_columns(run_checks(case), describe_planet(case), dips=row.dips)
             for row, case in zip(rows, cases, strict=True)
         ]
     _write(changes)
@@ -60,9 +64,15 @@ def summarise(star_id: int) -> None:
 
 def correct_summary(row: Candidate, dossier: Dossier) -> None:
     """Stars that were searched later can change a check, since they are its comparison."""
-    summary = _summary(dossier.case, dossier.checks, dossier.planet)
+    summary = summary_columns(dossier.checks, dossier.planet, dips=row.dips)
     if summary["failed_checks"] != row.failed_checks:
         _write([{"id": row.id, **summary}])
+
+
+def _comparison(session: Session) -> int:
+    """Changes as stars are added, with which a dip is compared; in a survey, not with each."""
+    newest = stars.newest_id(session) or 0
+    return newest if newest < MANY_STARS else newest - newest % MANY_STARS
 
 
 def _write(changes: list[dict[str, Any]]) -> None:
@@ -70,28 +80,31 @@ def _write(changes: list[dict[str, Any]]) -> None:
         candidates.update_many(session, changes)
 
 
-def _summary(case: Case, checks: list[Check], planet: Planet | None) -> dict[str, Any]:
-    failed = sum(check.outcome is Outcome.FAIL for check in checks)
-    repeats = len(matching_dips(case.event, case.other_events)) > 1
-    return {
-        "promise": FAILS_A_CHECK if failed else REPEATS if repeats else PROMISING,
-        "failed_checks": failed,
-        "radius": planet.radius.median if planet and planet.radius else None,
-        "period": planet.period.median if planet and planet.period else None,
-    }
-
-
-def _current(database: Database, candidate_id: int) -> Dossier:
-    with database.reading() as session:
-        revision = session.get_one(Candidate, candidate_id).star.revision
-        newest_star = stars.newest_id(session)
-    return _worked_out(database, candidate_id, (revision, newest_star))
-
-
+@workspace.until_restored
 @lru_cache(maxsize=KEPT)
-def _worked_out(database: Database, candidate_id: int, _version: object) -> Dossier:
+def _shared(
+    make: Callable[[Database, int], Dossier], database: Database, key: int, _version: object
+) -> Callable[[], Dossier]:
+    """Whoever asks while it is being worked out waits for that, and does not start again."""
+    lock, once = Lock(), lru_cache(partial(make, database, key))
+
+    def get() -> Dossier:
+        with lock:
+            return once()
+
+    return get
+
+
+def _of_candidate(database: Database, candidate_id: int) -> Dossier:
     with database.reading() as session:
         row = session.get_one(Candidate, candidate_id)
         (case,) = load_cases(session, row.star, [row])
         overview = packing.unpack_overview(row.star.photometry.overview)
-    return Dossier(candidate_id, case, overview, run_checks(case), describe_planet(case))
+    return Dossier(case, overview, run_checks(case), describe_planet(case))
+
+
+def _of_item(database: Database, item_id: int) -> Dossier:
+    with database.reading() as session:
+        case, overview = load_anonymous(session, item_id)
+    names = [name for name in CHECKS if name not in HIDDEN_CHECKS]
+    return Dossier(case, overview, run_checks(case, names), describe_planet(case))

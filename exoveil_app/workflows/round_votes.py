@@ -10,7 +10,7 @@ from db.tables import Label
 from db.tables.rounds import Item, Round
 from exoveil_app.access import Actor, NotAllowed, Role, require
 from exoveil_app.storage import workspace
-from exoveil_app.workflows.rounds import open_round
+from exoveil_app.workflows.rounds import open_round, open_to
 from exoveil_app.workflows.vetting import checked_label, checked_note
 from exoveil_core import InputError
 
@@ -29,6 +29,16 @@ def coming(round_: Round, *, by: Actor, skipped: Collection[int]) -> Sequence[It
         return assignments.upcoming(session, round_, by.name, skipped, LOOK_AHEAD)
 
 
+def has_work(round_: Round, *, by: Actor) -> bool:
+    is_theirs = any(one.id == round_.id for one in open_to(by))
+    return is_theirs and bool(coming(round_, by=by, skipped=()))
+
+
+def waiting_for(person: Actor) -> Round | None:
+    """The newest round that has work for them."""
+    return next((one for one in open_to(person) if coming(one, by=person, skipped=())), None)
+
+
 def cast(round_id: int, position: int, label: Label, *, by: Actor, note: str = "") -> bool:
     """False if the vote repeats their last."""
     label, note = checked_label(label), checked_note(note)
@@ -43,7 +53,7 @@ def undo(round_id: int, position: int, *, by: Actor) -> bool:
         return assignments.undo(session, round_, _item(session, round_id, position), vetter=by.name)
 
 
-def require_member(session: Session, round_: Round, by: Actor) -> None:
+def _require_member(session: Session, round_: Round, by: Actor) -> None:
     require(by, Role.VETTER)
     if not rounds.has_member(session, round_, by.name):
         raise NotAllowed("You are not in this round. A lead can add you on the Rounds page.")
@@ -53,7 +63,7 @@ def require_member(session: Session, round_: Round, by: Actor) -> None:
 def _working(round_id: int, by: Actor) -> Iterator[tuple[Session, Round]]:
     with workspace.database().writing() as session:
         round_ = open_round(session, round_id)
-        require_member(session, round_, by)
+        _require_member(session, round_, by)
         yield session, round_
 
 

@@ -86,6 +86,10 @@ def newest_first() -> Sequence[Round]:
         return rounds.newest_first(session)
 
 
+def any_blind() -> bool:
+    return any(not (one.closed_at or one.is_practice) for one in newest_first())
+
+
 def open_to(person: Actor) -> Sequence[Round]:
     with workspace.database().reading() as session:
         return rounds.open_to(session, person.name) if person.role >= Role.VETTER else []

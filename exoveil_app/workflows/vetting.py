@@ -18,7 +18,8 @@ LOT_EVERY = 5
 
 
 class Withheld(NotAllowed):
-    def __init__(self) -> None:
+    def __init__(self, candidate_id: int = 0) -> None:
+        self.candidate_id = candidate_id
         super().__init__("This candidate is in an open round. Vote on it there, and it will show.")
 
 
@@ -38,6 +39,10 @@ def require_visible(candidate_id: int, *, by: Actor) -> None:
         _require_visible(session, candidate_id, by)
 
 
+def is_withheld(session: Session, candidate_id: int, by: Actor) -> bool:
+    return bool(session.scalar(blindness.unvoted(by.name).filter_by(candidate_id=candidate_id)))
+
+
 def star_is_withheld(star_id: int, *, by: Actor) -> bool:
     """Whether any of its candidates is, so that the scores of its dips must not show."""
     query = select(Candidate.id).where(Candidate.star_id == star_id)
@@ -54,6 +59,12 @@ def order_at(turn: int, order: Order) -> Order:
 def next_in_queue(order: Order = Order.PROMISING, skipped: Collection[int] = ()) -> int | None:
     with workspace.database().reading() as session:
         return queue.next_unlabelled(session, order, skipped)
+
+
+def waiting() -> int:
+    """How many the queue has left."""
+    with workspace.database().reading() as session:
+        return queue.count_waiting(session)
 
 
 def label_counts() -> dict[Label | None, int]:
@@ -113,5 +124,5 @@ def checked_note(note: str) -> str:
 def _require_visible(session: Session, candidate_id: int, by: Actor) -> None:
     if session.get(Candidate, candidate_id) is None:
         raise InputError(f"There is no candidate {candidate_id}.")
-    if session.scalar(blindness.unvoted(by.name).filter_by(candidate_id=candidate_id)):
-        raise Withheld
+    if is_withheld(session, candidate_id, by):
+        raise Withheld(candidate_id)

@@ -11,7 +11,7 @@ from exoveil_app.widgets import frame
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import follow_up
-from exoveil_app.workflows.dossiers import Dossier
+from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Case, Check
 
 SCRIPT = Path(__file__).with_name("checks.js").read_text()
@@ -37,21 +37,25 @@ def board(checks: Sequence[Check]) -> None:
     mount(key="checks", data=data, on_chosen_change=toggle)
 
 
-def detail(candidate_id: int, dossier: Dossier, check: Check) -> None:
+def detail(sheet: Sheet, check: Check) -> None:
+    case, row = sheet.dossier.case, sheet.candidate
+    editable = row.id if row and sheet.can_vote else None
     with st.container(border=True, height=345, gap="xsmall", key="check"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{check.name}: {check.outcome}. {check.sentence}", width="stretch")
-            looking_up = check.name == "Neighbours" and look_up_button(dossier.case, "neighbours")
-        if looking_up and look_up(candidate_id):
+            looking_up = (
+                editable and check.name == "Neighbours" and look_up_button(case, "neighbours")
+            )
+        if editable and looking_up and look_up(editable):
             st.rerun()
         with st.container(horizontal=True, wrap=False):
             if check.plot:
                 frame.chart(plots.draw(check.plot, height=265), f"The plot of {check.name}")
-            if check.name == "Other stars":
-                _simultaneous_dips(dossier.case)
-            if check.name == "Difference image":
+            if check.name == "Other stars" and row:
+                _simultaneous_dips(case)
+            if check.name == "Difference image" and editable:
                 with st.container(width=280 if check.plot else "stretch"):
-                    _pixel_upload(candidate_id)
+                    _pixel_upload(editable)
 
 
 def look_up_button(case: Case, key: str) -> bool:

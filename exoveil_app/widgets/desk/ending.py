@@ -2,28 +2,68 @@
 
 import streamlit as st
 
+from db.tables.rounds import Round
+from exoveil_app.access import Actor, Role
 from exoveil_app.widgets import frame
+from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.desk import keys
 from exoveil_app.widgets.desk.place import place
-from exoveil_app.workflows import vetting
+from exoveil_app.widgets.desk.routes import RoundRoute
+from exoveil_app.workflows import round_votes, rounds, vetting
 
 
-def nothing_to_show(*, asked_for_one: bool) -> None:
-    counts, here = vetting.label_counts(), place()
+def withheld(candidate_id: int) -> None:
+    st.title("This candidate is in an open round", anchor=False)
+    st.write("Votes are blind, so it shows here once you have voted on it, or the round is closed.")
+    if round_ := rounds.holding(candidate_id):
+        link(frame.VET, "Vote in the round", "how_to_vote", round=round_.id)
+    st.page_link(frame.VET, label="Go to the queue", icon=":material/list:")
+
+
+def nothing_to_show(visitor: Actor, *, asked_for_one: bool) -> None:
+    here = place()
     if asked_for_one:
-        st.title("There is no such candidate", anchor=False)
-        st.button("Go to the queue", on_click=st.query_params.clear)
-    elif None in counts:
-        st.title("Only skipped candidates are left", anchor=False)
-        st.button("Go through them", on_click=here.skipped.clear)
+        st.title(f"There is no such {here.route.parameter}", anchor=False)
+        st.button("Go on", on_click=st.query_params.pop, args=[here.route.parameter, None])
+    elif isinstance(here.route, RoundRoute):
+        _end_of_round(here.route.round, visitor)
+    else:
+        _end_of_queue(visitor)
+    st.caption(here.news)
+    if here.passed or here.labelled:
+        with st.container(horizontal=True):
+            keys.moves(None)
+
+
+def _end_of_round(round_: Round, visitor: Actor) -> None:
+    if round_.closed_at:
+        st.title("This round is closed", anchor=False)
+    elif visitor.role < Role.VETTER:
+        st.title("A viewer has no part in a round", anchor=False)
+    elif round_votes.coming(round_, by=visitor, skipped=()):
+        _only_skipped()
+    else:
+        st.title("You have done your part of this round", anchor=False)
+    link(frame.ROUNDS, "See the board", "leaderboard", round=round_.id)
+
+
+def _end_of_queue(visitor: Actor) -> None:
+    counts = vetting.label_counts()
+    if vetting.waiting():
+        _only_skipped()
+    elif rounds.any_blind():
+        st.title("The rest is in rounds", anchor=False)
+        st.page_link(frame.ROUNDS, label="See the rounds", icon=":material/leaderboard:")
     elif counts:
         st.title("Every candidate has a label", anchor=False)
         st.page_link(frame.MODELS, label="Retrain with them", icon=":material/model_training:")
     else:
         st.title("Nothing to vet yet", anchor=False)
         st.write("A search puts its candidates here, the most promising first.")
-    st.page_link(frame.SEARCH, label="Search a star", icon=":material/search:")
-    st.caption(here.news)
-    if here.passed or here.labelled:
-        with st.container(horizontal=True):
-            keys.moves(None)
+    if visitor.role >= Role.VETTER:
+        st.page_link(frame.SEARCH, label="Search a star", icon=":material/search:")
+
+
+def _only_skipped() -> None:
+    st.title("Only skipped candidates are left", anchor=False)
+    st.button("Go through them", on_click=place().skipped.clear)

@@ -1,10 +1,13 @@
 """The labels, and moving through the queue."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from db.tables import Candidate, Label
+from db.tables import Label
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.workflows import vetting
+from exoveil_app.workflows.sheets import Sheet
 
 KEYS = {
     Label.PLANET: "P",
@@ -16,43 +19,46 @@ KEYS = {
 }
 
 
-def labels(candidate: Candidate) -> None:
-    """Each widget's key holds the candidate's id, so a press belongs to the one that was shown."""
+def labels(key: int, chosen: Label | None, save: Callable[[Label, str], None]) -> None:
+    """Each widget's key holds the sheet's, so a press belongs to the one that was shown."""
 
-    def vote(label: Label) -> None:
-        place().label(candidate, label, st.session_state.get(f"note-{candidate.id}", ""))
+    def press(label: Label) -> None:
+        save(label, st.session_state.get(f"note-{key}", ""))
 
     with st.container(horizontal=True, gap="xsmall", width="content", key="labels"):
         for label, shortcut in KEYS.items():
             st.button(
                 label.capitalize(),
-                key=f"{label.name}-{candidate.id}",
+                key=f"{label.name}-{key}",
                 shortcut=shortcut,
-                on_click=vote,
+                on_click=press,
                 args=[label],
-                type="primary" if label == candidate.label else "secondary",
+                type="primary" if label == chosen else "secondary",
             )
     st.text_input(
         "Note",
-        key=f"note-{candidate.id}",
+        key=f"note-{key}",
         max_chars=vetting.LONGEST_NOTE,
         placeholder="Note: N, type, Enter",
         label_visibility="collapsed",
     )
 
 
-def moves(candidate_id: int | None) -> None:
+def moves(sheet: Sheet | None) -> None:
     here = place()
-    st.button("Undo", shortcut="Z", on_click=here.undo, disabled=not here.labelled, type="tertiary")
+    if sheet is None or sheet.can_vote:
+        st.button(
+            "Undo", shortcut="Z", on_click=here.undo, disabled=not here.labelled, type="tertiary"
+        )
     st.button(
         "Back", shortcut="Left", on_click=here.back, disabled=not here.passed, type="tertiary"
     )
-    if candidate_id is not None:
+    if sheet:
         st.button(
-            "Skip",
-            key=f"skip-{candidate_id}",
+            "Next" if sheet.own or not sheet.can_vote else "Skip",
+            key=f"skip-{sheet.key}",
             shortcut="Right",
             on_click=here.skip,
-            args=[candidate_id],
-            type="tertiary",
+            args=[sheet],
+            type="primary" if sheet.answer else "tertiary",
         )

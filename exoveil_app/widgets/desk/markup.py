@@ -6,8 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from db.tables import Candidate, Vote
-from exoveil_app import wording
+from db.tables.votes import Act
+from exoveil_app import findings, wording
+from exoveil_app.workflows.sheets import Sheet
 
 STYLE = Path(__file__).with_name("desk.css")
 KEY_SCRIPT = Path(__file__).with_name("keys.js").read_text()
@@ -18,14 +19,20 @@ def set_up() -> None:
     st.html(f"<script>{KEY_SCRIPT}</script>", unsafe_allow_javascript=True)
 
 
-def title(candidate: Candidate, provenance: Sequence[str], status: str) -> None:
-    marks = [f'<span class="desk-mark provenance">{mark}</span>' for mark in provenance]
-    if candidate.label:
-        marks.append(f'<span class="desk-mark">Labelled {candidate.label}</span>')
-    link = f'<a href="?candidate={candidate.id}" title="Its own link">Candidate {candidate.id}</a>'
+def title(sheet: Sheet, status: str) -> None:
+    marks = [("provenance", mark) for mark in findings.provenance(sheet)]
+    marks += [("", mark) for mark in findings.standing(sheet)]
+    spans = "".join(f'<span class="desk-mark {kind}">{escape(text)}</span>' for kind, text in marks)
+    links = []
+    if sheet.round:
+        links.append(f"{escape(sheet.round.name)}, {sheet.name}")
+    if number := sheet.candidate_id:
+        links.append(
+            f'<a href="vet?candidate={number}" title="Its own link">Candidate {number}</a>'
+        )
     st.html(
-        f'<div class="desk-title"><h1>{escape(candidate.star.name)}</h1>{"".join(marks)}'
-        f'<small role="status">{link} · {escape(status)}</small></div>'
+        f'<div class="desk-title"><h1>{escape(findings.star_name(sheet))}</h1>{spans}'
+        f'<small role="status">{" · ".join([*links, escape(status)])}</small></div>'
     )
 
 
@@ -34,6 +41,20 @@ def numbers(rows: Mapping[str, str]) -> None:
     st.html(f'<dl class="desk-numbers">{"".join(cells)}</dl>')
 
 
-def history(votes: Sequence[Vote]) -> None:
+def remarks(sheet: Sheet) -> None:
+    rows = findings.remarks(sheet).items()
+    lines = [f"<div><b>{escape(lead)}</b> {escape(text)}</div>" for lead, text in rows]
+    if lines:
+        st.html(f'<div class="desk-remarks" tabindex="0">{"".join(lines)}</div>')
+
+
+def answer(sheet: Sheet) -> None:
+    if sheet.answer:
+        verdict, advice = findings.answer(sheet)
+        kind = "right" if sheet.own == sheet.answer else "wrong"
+        st.html(f'<div class="desk-answer {kind}" role="status"><b>{verdict}</b> {advice}</div>')
+
+
+def history(votes: Sequence[Act]) -> None:
     if lines := "".join(f"<div>{escape(wording.vote(vote))}</div>" for vote in votes):
         st.html(f'<div class="desk-history" aria-label="History" tabindex="0">{lines}</div>')

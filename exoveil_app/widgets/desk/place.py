@@ -1,81 +1,92 @@
-"""One vetter's way through the queue. The candidate on screen is in the address."""
+"""One vetter's way through the queue or a round. What is on screen is in the address."""
 
 from dataclasses import dataclass, field
 
 import streamlit as st
 
-from db.queue import Order
-from db.tables import Candidate, Label
-from exoveil_app.widgets.signing_in import actor
-from exoveil_app.workflows import vetting
-
-LARGEST_ID = 2**31 - 1
+from db.tables import Label
+from exoveil_app.widgets.addresses import number_in_address, round_in_address
+from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
+from exoveil_app.workflows.sheets import Sheet
 
 
 @dataclass
 class Place:
-    order: Order = Order.PROMISING
+    route: QueueRoute | RoundRoute
     check: str | None = None  # whose plot is open; it stays open from one candidate to the next
     news: str = ""
     passed: list[int] = field(default_factory=list)
     skipped: set[int] = field(default_factory=set)
-    labelled: list[Candidate] = field(default_factory=list)  # each as it was before its label
+    labelled: list[int] = field(default_factory=list)
 
     def current(self) -> int | None:
-        asked = st.query_params.get("candidate", "")
-        return min(int(asked[:12]), LARGEST_ID) if asked.isdecimal() else self.go_to_queue()
+        asked = number_in_address(self.route.parameter)
+        return self.move_on() if asked is None else asked
 
-    def go_to_queue(self) -> int | None:
-        upcoming = vetting.next_in_queue(self.order, self.skipped)
-        _show(upcoming)
+    def move_on(self) -> int | None:
+        upcoming = self.route.take(self.skipped)
+        self._show(upcoming)
         return upcoming
 
-    def after(self, candidate_id: int) -> int | None:
-        return vetting.next_in_queue(self.order, self.skipped | {candidate_id})
+    def label(self, seen: Sheet, label: Label, note: str) -> None:
+        if self.route.vote(seen, label, note):
+            self.labelled.append(seen.number)
+        self.news = f"Saved {seen.name} as {label}."
+        if seen.round and seen.round.is_practice:
+            return  # the answer comes first
+        if seen.round and seen.round.is_anonymous:
+            after = self.route.sheet(seen.number)
+            self.news += " It was an added transit." * bool(after and not after.candidate_id)
+        self._leave(seen.number)
 
-    def label(self, seen: Candidate, label: Label, note: str) -> None:
-        vetting.cast_vote(seen, label, by=actor(), note=note)
-        self.news = f"Saved candidate {seen.id} as {label}."
-        if self._leave(seen.id):
-            self.labelled.append(seen)
-
-    def skip(self, candidate_id: int) -> None:
-        self.skipped.add(candidate_id)
-        self.news = f"Skipped candidate {candidate_id}."
-        self._leave(candidate_id)
+    def skip(self, seen: Sheet) -> None:
+        self.news = ""
+        if not seen.own:
+            self.skipped.add(seen.number)
+            self.news = f"Skipped {seen.name}."
+        self._leave(seen.number)
 
     def back(self) -> None:
         if self.passed:
             self.news = ""
-            _show(self.passed.pop())
+            self._show(self.passed.pop())
 
     def undo(self) -> None:
         if not self.labelled:
             return
-        seen = self.labelled.pop()
-        if vetting.undo_vote(seen, by=actor()):
-            self.news = f"Undid the label of candidate {seen.id}."
-        else:
-            self.news = f"Not undone: somebody else has labelled candidate {seen.id} since."
-        if self.passed[-1:] == [seen.id]:
+        number = self.labelled[-1]
+        name = f"{self.route.parameter} {number}"
+        undone = self.route.undo(number)
+        self.news = f"Undid your vote on {name}." if undone else f"You have no vote on {name}."
+        self.labelled.pop()
+        if self.passed[-1:] == [number]:
             self.passed.pop()
-        _show(seen.id)
+        self._show(number)
 
-    def _leave(self, candidate_id: int) -> bool:
+    def _leave(self, number: int) -> None:
         # A second press can arrive when the next candidate is up; it must not move that one on.
-        if st.query_params.get("candidate") != str(candidate_id):
-            return False
-        self.passed.append(candidate_id)
-        self.go_to_queue()
-        return True
+        if number_in_address(self.route.parameter) == number:
+            self.passed.append(number)
+            self.move_on()
+
+    def _show(self, number: int | None) -> None:
+        if number is None:
+            st.query_params.pop(self.route.parameter, None)
+        else:
+            st.query_params[self.route.parameter] = str(number)
+
+
+def arrive() -> Place:
+    """At the top of the page: a round may have been changed or closed since the last run."""
+    round_ = round_in_address()
+    route = RoundRoute(round_) if round_ else QueueRoute()
+    here: Place = st.session_state.setdefault(f"place-{round_ and round_.id}", Place(route))
+    if round_:
+        here.route = route
+    st.session_state.place = here
+    return here
 
 
 def place() -> Place:
-    return st.session_state.setdefault("place", Place())
-
-
-def _show(candidate_id: int | None) -> None:
-    if candidate_id is None:
-        st.query_params.pop("candidate", None)
-    else:
-        st.query_params["candidate"] = str(candidate_id)
+    here: Place = st.session_state.place
+    return here

@@ -12,6 +12,7 @@ from exoveil_app.widgets import frame
 from exoveil_app.widgets.desk import checks, markup
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import dossiers, follow_up
+from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Case, Planet, fit_plot, period_plot
 
 PLOT_HEIGHT = 250
@@ -20,13 +21,18 @@ MOST_LISTED = 12
 
 
 @st.dialog("What would the planet be?", width="large", on_dismiss="rerun")
-def portrait(candidate_id: int, star_id: int) -> None:
-    dossier = dossiers.open_dossier(candidate_id)
+def portrait(sheet: Sheet) -> None:
+    row = sheet.candidate
+    dossier = dossiers.open_dossier(row.id) if row else sheet.dossier  # with what was just entered
     if dossier.case.curve.simulated:
         frame.simulated_badge()
     of_planet, of_star = st.columns([5, 2], gap="medium")
     with of_star:
-        _star(candidate_id, star_id, dossier.case)
+        if row and sheet.can_vote:
+            _star(row.id, row.star_id, dossier.case)
+        else:
+            for title, value in findings.stellar_numbers(dossier.case.host).items():
+                st.markdown(f"**Star's {title.lower()}**: {value}")
         start = st.date_input(
             "Forecast transits from",
             min_value=date(1990, 1, 1),

@@ -1,63 +1,78 @@
 """The queue's order, and the evidence that is one click away. None of it is made until then."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from db.queue import Order
-from db.tables import Candidate, Vote
+from exoveil_app.access import Actor, Role
 from exoveil_app.figures import detection, plots
 from exoveil_app.guide import lessons
 from exoveil_app.widgets import frame, marking, sources, tables
+from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.desk import keys, planet
 from exoveil_app.widgets.desk.place import place
-from exoveil_app.workflows.dossiers import Dossier
-from exoveil_core.vetting import Case
+from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
+from exoveil_app.workflows import round_votes
+from exoveil_app.workflows.sheets import Sheet
 
 
-def buttons(candidate: Candidate, dossier: Dossier, votes: Sequence[Vote]) -> None:
-    def report() -> bytes:
-        from exoveil_app.report import pdf  # brings matplotlib
-
-        return pdf(candidate, dossier, votes)
-
+def buttons(sheet: Sheet, visitor: Actor) -> None:
     if st.button("The planet", shortcut="W", type="tertiary"):
-        planet.portrait(candidate.id, candidate.star_id)
+        planet.portrait(sheet)
     if st.button("Detection", shortcut="D", type="tertiary"):
-        _detection(dossier.case)
-    if st.button("Mark a dip", shortcut="M", type="tertiary"):
-        marking.mark_a_dip(candidate.star_id)
+        _detection(sheet)
+    row = sheet.candidate if sheet.can_vote and not sheet.round else None
+    if row and st.button("Mark a dip", shortcut="M", type="tertiary"):
+        marking.mark_a_dip(row.star_id)
     if st.button("Guide", shortcut="G", type="tertiary"):
         _guide()
-    st.download_button(
-        "Report",
-        report,
-        f"exoveil-candidate-{candidate.id}.pdf",
-        "application/pdf",
-        on_click="ignore",
-        icon=":material/download:",
-        type="tertiary",
-        key="report",
-    )
+    with st.popover("More", type="tertiary"):
+        _more(sheet, visitor)
 
 
-def order() -> None:
+def source(route: QueueRoute | RoundRoute, visitor: Actor) -> None:
+    """The queue's order and the way into a round; or from a round, the way to its board."""
+    if isinstance(route, RoundRoute):
+        link(frame.ROUNDS, "Board", "leaderboard", round=route.round.id)
+        return
+
     def reorder() -> None:
-        place().order = Order(st.session_state.order)
-        place().go_to_queue()
+        route.order = Order(st.session_state.order)
+        place().move_on()
 
     # Not a select box, which would keep the keyboard afterwards.
     st.menu_button(
-        f"Order: {place().order}",
+        f"Order: {route.order}",
         [order.value for order in Order],
         format_func=str.capitalize,
         key="order",
         on_click=reorder,
     )
+    if round_ := round_votes.waiting_for(visitor):
+        address = {"round": str(round_.id)}
+        st.button(
+            "A round waits", type="primary", on_click=st.query_params.from_dict, args=[address]
+        )
+
+
+def _more(sheet: Sheet, visitor: Actor) -> None:
+    def report() -> bytes:
+        from exoveil_app.report import pdf  # brings matplotlib
+
+        return pdf(sheet)
+
+    stem = f"exoveil-{sheet.name.replace(' ', '-')}"
+    options = {"on_click": "ignore", "icon": ":material/download:", "type": "tertiary"}
+    st.download_button("Report", report, f"{stem}.pdf", "application/pdf", key="report", **options)
+    number = sheet.candidate_id
+    if number and visitor.role >= Role.VETTER:
+        link(frame.PERIODS, "Does it repeat?", "repeat", candidate=number)
+    if number and visitor.role >= Role.LEAD:
+        link(frame.ROUNDS, "Decide its label", "gavel", view="review", candidate=number)
 
 
 @st.dialog("What the detector saw", width="large")
-def _detection(case: Case) -> None:
+def _detection(sheet: Sheet) -> None:
+    case = sheet.dossier.case
     event, label = case.event, case.curve.time_label
     plot, side = st.columns([5, 3], gap="medium")
     with plot:
@@ -68,12 +83,13 @@ def _detection(case: Case) -> None:
     with side:
         if case.curve.simulated:
             frame.simulated_badge()
-        st.caption("The star's other dips, weak ones too, as its search scored them.")
-        others = sorted(case.other_events, key=lambda other: -other.score)
-        st.dataframe(
-            tables.event_columns(others), column_config=tables.EVENT_COLUMNS, hide_index=True
-        )
-        sources.files_read(case.curve)
+        st.caption("The star's other dips, weak ones too.")
+        columns = tables.event_columns(sorted(case.other_events, key=lambda other: -other.snr))
+        if not sheet.shows_other_scores:
+            columns = {name: columns[name] for name in ("Time", "Hours", "ppm", "S/N")}
+        st.dataframe(columns, column_config=tables.EVENT_COLUMNS, hide_index=True)
+        if sheet.candidate:
+            sources.files_read(case.curve)
 
 
 @st.dialog("Which label? Every example here is simulated", width="large")

@@ -1,0 +1,94 @@
+"""One round's live board."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import streamlit as st
+
+from db.assignments import LEASE
+from db.consensus import CHOICES
+from db.tables import Label
+from db.tables.rounds import Round
+from exoveil_app.access import Actor, Role
+from exoveil_app.figures import team
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.addresses import link
+from exoveil_app.widgets.rounds import completeness, listing, planning
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import board, rounds
+
+REFRESH_SECONDS = 4
+ALPHA_HELP = (
+    "Krippendorff's alpha over the real candidates with two votes or more: 1 if all agree, 0 for "
+    "chance, and 0.8 is good. Unsure counts as no vote."
+)
+
+
+def show(round_: Round, visitor: Actor) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        listing.heading(round_, level=1)
+        link(frame.ROUNDS, "All rounds", "arrow_back")
+        if not round_.is_practice:
+            link(frame.ROUNDS, "Review disagreements", "gavel", round=round_.id, view="review")
+        if visitor.role >= Role.LEAD and not round_.closed_at:
+            if st.button("People"):
+                planning.restaff(round_)
+            if st.button("Close the round"):
+                planning.close(round_)
+        listing.vote_button(round_, visitor)
+    st.fragment(_live, run_every=None if round_.closed_at else REFRESH_SECONDS)(round_)
+
+
+def _live(round_: Round) -> None:
+    visitor, now = actor(), rounds.find(round_.id)
+    if now is None or now.closed_at != round_.closed_at:
+        st.rerun()
+    progress, stands = listing.progress(now, visitor), board.board(now, by=visitor)
+    if not now.is_practice:
+        _figures(stands)
+    if stands.is_partial:
+        st.caption(
+            "Votes are blind, so until the round is closed these figures cover only the "
+            f"{progress.own:,} that you have voted on."
+        )
+    people, confusion = st.columns(2, gap="large")
+    with people:
+        st.subheader("People", anchor=False)
+        if stands.people:
+            st.dataframe([_row(now, person) for person in stands.people], hide_index=True)
+        else:
+            st.caption("Nobody has started yet.")
+    with confusion:
+        st.subheader("Which labels get confused", anchor=False)
+        if stands.confusion.any():
+            figure = team.confusion(stands.confusion, CHOICES, with_answers=now.is_practice)
+            frame.chart(figure, "How often each two labels were given to one candidate")
+        else:
+            st.caption("This shows once there are votes to compare.")
+    completeness.show([now], visitor, "in this round")
+
+
+def _figures(stands: board.Board) -> None:
+    labels = stands.consensus
+    settled = labels.total() - labels[Label.DISPUTED] - labels[Label.UNSURE]
+    with st.container(horizontal=True):
+        st.metric("Votes", f"{sum(person.votes for person in stands.people):,}")
+        st.metric("With a consensus", f"{settled:,}")
+        st.metric("Planet candidates", f"{labels[Label.PLANET]:,}")
+        st.metric("Disputed", f"{labels[Label.DISPUTED]:,}")
+        alpha = "–" if stands.alpha is None else f"{stands.alpha:.2f}"
+        st.metric("Agreement (α)", alpha, help=ALPHA_HELP)
+
+
+def _row(round_: Round, person: board.Person) -> dict[str, Any]:
+    row = {"Name": person.name, "Votes": person.votes, "Last at work": _since(person.last_at_work)}
+    if round_.is_practice or round_.is_anonymous:
+        title = "Right" if round_.is_practice else "Added transits kept"
+        row[title] = f"{person.right} of {person.asked}"
+    return row
+
+
+def _since(time: datetime | None) -> str:
+    if time is None:
+        return "not started"
+    return "now" if datetime.now(UTC) - time < LEASE else f"{time:%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,77 @@
+"""Every round, newest first."""
+
+from html import escape
+
+import streamlit as st
+
+from db.tables.rounds import Round
+from exoveil_app.access import Actor, Role
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.addresses import link
+from exoveil_app.widgets.rounds import completeness
+from exoveil_app.wording import count
+from exoveil_app.workflows import board, round_votes, rounds
+
+MOST_CLOSED_SHOWN = 5
+
+
+def show(visitor: Actor) -> None:
+    every = rounds.newest_first()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Rounds", anchor=False)
+        if board.disagreements(None, by=visitor):
+            link(frame.ROUNDS, "Review all disagreements", "gavel", view="review")
+        if visitor.role >= Role.LEAD:
+            address = {"view": "new"}
+            st.button(
+                "New round", type="primary", on_click=st.query_params.from_dict, args=[address]
+            )
+    if not every:
+        st.write(
+            "In a round, several people label one list, blind to each other's votes. It shows how "
+            "far they agree, and can mix in added transits to measure what they miss. "
+            + ("Start one here." if visitor.role >= Role.LEAD else "A lead starts one.")
+        )
+    closed = [one for one in every if one.closed_at]
+    if len(closed) > MOST_CLOSED_SHOWN and not st.toggle("Show older rounds"):
+        closed = closed[:MOST_CLOSED_SHOWN]
+    for round_ in [one for one in every if not one.closed_at] + closed:
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                heading(round_, level=2)
+                link(frame.ROUNDS, "Board", "leaderboard", round=round_.id)
+                vote_button(round_, visitor)
+            progress(round_, visitor)
+    completeness.show([one for one in every if not one.is_practice], visitor, "in all rounds")
+
+
+def heading(round_: Round, *, level: int) -> None:
+    terms = {
+        "Closed": round_.closed_at,
+        "Practice": round_.is_practice,
+        f"{count(round_.votes_each, 'vote')} each": not round_.is_practice,
+        "With added transits": round_.is_anonymous,
+        "Shows the model's verdict": round_.shows_verdict,
+        f"Started by {round_.created_by}, {round_.created_at:%Y-%m-%d}": True,
+    }
+    style = f"margin: 0; padding: 0; font-size: {2.6 - 0.65 * level}rem; overflow-wrap: anywhere"
+    st.html(
+        f'<h{level} style="{style}">{escape(round_.name)}</h{level}><span style="opacity: 0.7">'
+        f"{escape(' · '.join(term for term, applies in terms.items() if applies))}</span>"
+    )
+
+
+def vote_button(round_: Round, visitor: Actor) -> None:
+    if round_votes.has_work(round_, by=visitor) and st.button(
+        "Practise" if round_.is_practice else "Vote", type="primary", key=f"vote-{round_.id}"
+    ):
+        st.switch_page(frame.VET, query_params={"round": str(round_.id)})
+
+
+def progress(round_: Round, visitor: Actor) -> board.Progress:
+    now = board.progress(round_, by=visitor)
+    if round_.is_practice:
+        st.progress(now.own / now.items, f"You have done {now.own:,} of {now.items:,}")
+    else:
+        st.progress(now.percent, f"{now.done:,} of {now.items:,} have their votes")
+    return now

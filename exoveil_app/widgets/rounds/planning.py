@@ -1,0 +1,121 @@
+"""A lead's forms: starting a round, changing its people, and closing it."""
+
+import re
+from collections.abc import Sequence
+
+import streamlit as st
+
+from db.queue import Order
+from db.tables import Label
+from db.tables.rounds import Round
+from exoveil_app.access import Actor, Role, require
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.addresses import link
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import rounds, team
+from exoveil_core import InputError
+
+AMONG: dict[str, Sequence[Label]] = {
+    "With no label yet": (),
+    "Disputed or unsure": (Label.DISPUTED, Label.UNSURE),
+    "Labelled planet candidate": (Label.PLANET,),
+}
+LISTED, LABELLED = "By their numbers", "With a settled label"
+USUAL_VOTES = 3
+
+
+def new_round(visitor: Actor) -> None:
+    require(visitor, Role.LEAD)
+    st.title("New round", anchor=False)
+    with st.container(width=760):
+        usual_name = f"Round {len(rounds.newest_first()) + 1}"
+        name = st.text_input("Name", usual_name, max_chars=rounds.LONGEST_NAME)
+        is_practice = st.toggle("Practice: shows the answer after each vote, and labels nothing")
+        count, order, listed = 0, Order.RANDOM, ""
+        with st.container(horizontal=True):
+            among = st.selectbox("Candidates", [*([LABELLED] if is_practice else AMONG), LISTED])
+            if among == LISTED:
+                listed = st.text_input("Numbers", placeholder="12, 15, 40-60")
+            else:
+                orders = [Order.RANDOM] if is_practice else list(Order)
+                order = st.selectbox("Picked by", orders, format_func=str.capitalize)
+                count = st.number_input("At most", 1, rounds.MOST_CANDIDATES, 50, step=10)
+        people, votes_each = _staff(None, None, asks_votes=not is_practice)
+        added = st.number_input("Added transits", 0, rounds.MOST_ADDED, 0, step=5, width=240)
+        st.caption(
+            "They measure what people miss, and never enter the catalogue. With any, the round "
+            "hides star names, catalogue matches and pixel evidence for every candidate."
+        )
+        shows_verdict = st.toggle("Show the model's verdict before the vote", disabled=added > 0)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            starting = st.button("Start the round", type="primary")
+            link(frame.ROUNDS, "Cancel", "close")
+        if not starting:
+            return
+        with frame.refusals_shown(), frame.progress_bar("Preparing the round") as show:
+            plan = rounds.Plan(
+                name,
+                count,
+                order,
+                among=AMONG.get(among, ()),
+                candidate_ids=parse_numbers(listed) if among == LISTED else (),
+                people=people,
+                votes_each=votes_each,
+                added=added,
+                shows_verdict=shows_verdict and not added,
+                is_practice=is_practice,
+            )
+            made = rounds.create(plan, by=actor(), progress=show)
+            st.query_params.from_dict({"round": str(made.id)})
+            st.rerun()
+
+
+def parse_numbers(text: str) -> list[int]:
+    numbers: list[int] = []
+    for part in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–]\s*", "-", text)) or [""]:
+        ends = re.fullmatch(r"(\d{1,10})(?:-(\d{1,10}))?", part)
+        span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+        if not span:
+            raise InputError(f"List candidates' numbers as in 12, 15, 40-60, and not as “{part}”.")
+        if len(numbers) + len(span) > rounds.MOST_CANDIDATES:
+            raise InputError(f"A round holds at most {rounds.MOST_CANDIDATES:,} candidates.")
+        numbers += span
+    return numbers
+
+
+@st.dialog("Who is in the round")
+def restaff(round_: Round) -> None:
+    members = None if round_.open_to_all else rounds.members(round_.id)
+    people, votes_each = _staff(members, round_.votes_each, asks_votes=not round_.is_practice)
+    if st.button("Save", type="primary"):
+        with frame.refusals_shown():
+            rounds.restaff(round_.id, people, votes_each, by=actor())
+            st.rerun()
+
+
+@st.dialog("Close the round?")
+def close(round_: Round) -> None:
+    st.write(
+        "Voting ends for good, and everybody sees all the votes. Candidates with no vote go back "
+        "to the queue."
+    )
+    if st.button("Close it", type="primary"):
+        rounds.close(round_.id, by=actor())
+        st.rerun()
+
+
+def _staff(
+    members: Sequence[str] | None, votes_each: int | None, *, asks_votes: bool
+) -> tuple[list[str] | None, int]:
+    names = {person.name for person in team.members(at_least=Role.VETTER)} | {actor().name}
+    with st.container(horizontal=True):
+        people = st.multiselect(
+            "People",
+            sorted(names | set(members or ())),
+            members,
+            placeholder="Everybody, and whoever is invited later",
+        )
+        if not asks_votes:
+            return people or None, 1
+        usual = votes_each or min(USUAL_VOTES, len(names))
+        return people or None, st.number_input("Votes each", 1, rounds.MOST_VOTES, usual, width=150)

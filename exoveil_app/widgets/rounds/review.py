@@ -1,0 +1,102 @@
+"""Disagreements, one a screen and in large type, for a room to talk over and a lead to decide."""
+
+from collections import Counter
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+from db.consensus import standing
+from db.tables import Label
+from db.tables.rounds import Round
+from exoveil_app import findings, wording
+from exoveil_app.access import Actor, Role
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.addresses import link, number_in_address
+from exoveil_app.widgets.desk import keys, markup, plot
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import board, sheets, vetting
+from exoveil_app.workflows.sheets import Sheet
+from exoveil_core.vetting import Outcome
+
+STYLE = Path(__file__).with_name("review.css")
+
+
+def screen(round_: Round | None, visitor: Actor) -> None:
+    markup.set_up()
+    st.html(STYLE)
+    round_id, settled_too = round_ and round_.id, st.session_state.get("settled_too", False)
+    labels = board.disagreements(round_id, by=visitor, settled_too=settled_too)
+    disputed = [number for number, label in labels.items() if label is Label.DISPUTED]
+    number = number_in_address("candidate") or next(iter([*disputed, *labels]), None)
+    sheet = sheets.of_candidate(number, by=visitor) if number else None
+    with st.container(horizontal=True, vertical_alignment="center", key="case"):
+        if sheet:
+            markup.title(sheet, f"{len(disputed):,} left to decide.")
+        else:
+            st.title("No disagreements to review", anchor=False)
+        if round_:
+            st.toggle("Also those that two thirds settled", key="settled_too")
+        link(frame.ROUNDS, "Board" if round_ else "Rounds", "leaderboard", round=round_id)
+    if sheet is None:
+        st.write(
+            "A candidate comes here when it has its votes and no label has two thirds of them. "
+            "If you are in its round, it waits for your own vote, or for the round to close."
+        )
+        return
+    _show(sheet.number)
+    evidence, opinions = st.columns([11, 9], gap="medium")
+    with evidence:
+        plot.show(sheet, short=False)
+    with opinions, st.container(height=700, border=False, key="opinions"):
+        _votes(sheet)
+        markup.numbers(findings.numbers(sheet))
+        _objections(sheet)
+    with st.container(horizontal=True, vertical_alignment="center", key="decision"):
+        if visitor.role >= Role.LEAD:
+            _decision(sheet, [other for other in disputed if other != sheet.number])
+        earlier = max((other for other in labels if other < sheet.number), default=None)
+        later = min((other for other in labels if other > sheet.number), default=None)
+        for text, shortcut, target in (("Back", "Left", earlier), ("Next", "Right", later)):
+            options = {"shortcut": shortcut, "disabled": not target, "type": "tertiary"}
+            st.button(text, on_click=_show, args=[target], **options)
+
+
+def _votes(sheet: Sheet) -> None:
+    now, parts = standing(sheet.votes), []
+    decision = next((vote for vote in sheet.votes if vote.is_decision), None)
+    if decision and decision.label:
+        parts.append(f'<p class="decided">{escape(wording.vote(decision))}</p>')
+    for label, votes in Counter(now.values()).most_common():
+        parts.append(f"<h2><span>{votes}</span> {label.capitalize()}</h2>")
+        for vetter in sorted(name for name in now if now[name] is label):
+            own = [v for v in reversed(sheet.votes) if v.vetter == vetter and not v.is_decision]
+            notes = " ".join(dict.fromkeys(f"“{vote.note}”" for vote in own if vote.note))
+            parts.append(f"<p><b>{escape(vetter)}</b> {escape(notes)}</p>")
+    st.html(f'<div class="review-votes">{"".join(parts) or "Nobody has voted on it."}</div>')
+
+
+def _objections(sheet: Sheet) -> None:
+    lines = [
+        f"<p><b>{findings.MARKS[outcome]} {check.name}</b> {escape(check.sentence)}</p>"
+        for outcome in (Outcome.FAIL, Outcome.WARN)
+        for check in sheet.dossier.checks
+        if check.outcome is outcome
+    ]
+    st.html(f'<div class="review-checks">{"".join(lines) or "No check objects."}</div>')
+
+
+def _decision(sheet: Sheet, others: list[int]) -> None:
+    def decide(label: Label | None, note: str) -> None:
+        vetting.decide(sheet.number, label, by=actor(), note=note)
+        if label and others:
+            _show(next((other for other in others if other > sheet.number), others[0]))
+
+    decided = next((vote.label for vote in sheet.votes if vote.is_decision), None)
+    keys.labels(sheet.key, decided, decide)
+    if decided:
+        st.button("Withdraw", on_click=decide, args=[None, ""], type="tertiary")
+
+
+def _show(number: int | None) -> None:
+    st.query_params["candidate"] = str(number)
