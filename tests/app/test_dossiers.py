@@ -9,7 +9,7 @@ from db.tables import Label
 from exoveil_app import findings, report
 from exoveil_app.access import owner
 from exoveil_app.figures import desk, forecast, plots
-from exoveil_app.workflows import catalogue, vetting
+from exoveil_app.workflows import catalogue, sheets, vetting
 from exoveil_app.workflows.dossiers import correct_summary, open_dossier
 from exoveil_app.workflows.queueing import enqueue
 from exoveil_core.curves.lightcurve import AddedTransit
@@ -80,10 +80,10 @@ def test_the_report_is_one_page_with_every_check_and_keeps_text_as_text():
     name = r"$\unknown{<b>}$"
     candidate = vetting.candidate(fill_queue(2, name)[0])
     vetting.cast_vote(candidate, Label.PLANET, by=owner(), note=name)
-    contents = candidate, open_dossier(candidate.id), vetting.history(candidate.id)
-    assert len(re.findall(rb"/Type /Page\b", report.pdf(*contents))) == 1
-    text = " ".join(" ".join(part.get_text().split()) for part in report.page(*contents).texts)
+    sheet = sheets.of_candidate(candidate.id, by=owner())
+    assert len(re.findall(rb"/Type /Page\b", report.pdf(sheet))) == 1
+    text = " ".join(" ".join(part.get_text().split()) for part in report.page(sheet).texts)
     assert text.count(name) == 2
     assert "Simulated star · Added transit" in text
-    assert findings.tally(contents[1].checks) in text
-    assert all(check.sentence in text for check in contents[1].checks)
+    assert findings.tally(sheet.dossier.checks) in text
+    assert all(check.sentence in text for check in sheet.dossier.checks)

@@ -24,6 +24,7 @@ def open_page(page):
     [
         (frame.SEARCH, "Find planets that transit only once"),
         (frame.VET, "Nothing to vet yet"),
+        (frame.ROUNDS, "Rounds"),
         (frame.CANDIDATES, "Candidates"),
         (frame.MODELS, "Models"),
     ],

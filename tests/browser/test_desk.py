@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from db.candidates import Order
+from db.queue import Order
 from db.tables import Label
 from exoveil_app.widgets.desk.keys import KEYS
 from exoveil_app.workflows import vetting
@@ -41,6 +41,8 @@ def test_twenty_candidates_are_labelled_by_keyboard_alone(page, address):
     assert {number: vetting.candidate(number).label for number in given} == given
     assert (labels_given(), vetting.candidate(skipped).label) == (20, None)
     assert vetting.history(noted)[0].note == "odd ingress"
+
+    assert all(vetting.candidate(number).at_random for number in list(given)[4::5])
 
     page.keyboard.press("z")
     expect(page.get_by_label("History")).to_contain_text("Undone, back to no label")
@@ -105,6 +107,7 @@ def test_evidence_is_added_and_reported(page, mast, tmp_path):
         expect(page.locator(".desk-numbers")).not_to_contain_text("unknown")
         driving.settle(page)
 
+        driving.press(page, "More")
         with page.expect_download() as download:
             driving.press(page, "Report")
         assert Path(download.value.path()).read_bytes().startswith(b"%PDF")
