@@ -133,8 +133,9 @@ def main() -> int:
             seconds = measure(address, votes_each)
     median, slow = np.percentile(seconds, [50, 95])
     print(
-        f"{VETTERS} vetters cast {seconds.size} votes, all stored. Vote to next candidate: median "
-        f"{1000 * median:.0f} ms, 95th percentile {1000 * slow:.0f} ms (target {1000 * TARGET:.0f})."
+        f"{VETTERS} vetters cast {seconds.size} votes, all stored. Vote to next candidate: "
+        f"median {1000 * median:.0f} ms, "
+        f"95th percentile {1000 * slow:.0f} ms (target {1000 * TARGET:.0f})."
     )
     return int(slow > TARGET)
 

@@ -86,7 +86,7 @@ def _inject(
         length = float(np.clip(duration * rng.lognormal(0, 0.2), *DURATION_RANGE))
         depth = np.exp(rng.uniform(*np.log(SNR_RANGE))) * depth_at_unit_snr(part, length)
         added = AddedTransit(random_centre(part.segment, length, rng), length, min(depth, DEEPEST))
-        result = detector.search(add_transit(curve, added, impact=rng.uniform(0, LARGEST_IMPACT)))
+        result = detector.search(add_transit(curve, added))
         event = Search(result, added).recovered
         if event and event.is_candidate:
             return Injection(

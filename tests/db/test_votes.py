@@ -10,7 +10,8 @@ from sqlalchemy import select
 
 from db import votes
 from db.consensus import CHOICES, agreed
-from db.database import MIGRATIONS, Database
+from db.database import Database
+from db.revisions import MIGRATIONS
 from db.tables import Candidate, Label, Vote
 
 LETTERS = {"P": Label.PLANET, "E": Label.BINARY, "U": Label.UNSURE, "?": Label.DISPUTED, "": None}

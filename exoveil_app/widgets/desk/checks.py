@@ -10,7 +10,7 @@ from exoveil_app.figures import plots
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.signing_in import actor
-from exoveil_app.workflows import follow_up
+from exoveil_app.workflows import archive_pixels, follow_up
 from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Case, Check
 
@@ -55,6 +55,7 @@ def detail(sheet: Sheet, check: Check) -> None:
                 _simultaneous_dips(case)
             if check.name == "Difference image" and editable:
                 with st.container(width=280 if check.plot else "stretch"):
+                    _pixel_fetch(editable, case)
                     _pixel_upload(editable)
 
 
@@ -83,11 +84,25 @@ def _simultaneous_dips(case: Case) -> None:
         st.text("\n".join(["Also dipping:", *stars[:MOST_NAMED], *more]), width=130)
 
 
+def _pixel_fetch(candidate_id: int, case: Case) -> None:
+    if st.button(
+        "Fetch the pixels from MAST",
+        icon=":material/download:",
+        disabled=case.curve.simulated or not case.curve.catalogued,
+        help="The target pixel file of this quarter or sector, or a TESScut: up to 100 MB.",
+        key=f"fetch-pixels-{candidate_id}",
+    ):
+        with frame.refusals_shown(), st.spinner("Fetching the pixels from MAST"):
+            archive_pixels.add_archive_pixels(candidate_id, by=actor())
+            st.rerun()
+
+
 def _pixel_upload(candidate_id: int) -> None:
     uploads = st.session_state.setdefault("pixel_uploads", 0)
     file = st.file_uploader(
         "A target pixel file or a TESScut that covers the event",
         key=f"pixels-{candidate_id}-{uploads}",
+        max_upload_size=100,
     )
     if file:
         with frame.refusals_shown(), st.spinner("Reading the frames"):
