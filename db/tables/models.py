@@ -19,6 +19,10 @@ class Judged:
     score: Mapped[float]
     false_alarm_rate: Mapped[float]
     is_candidate: Mapped[bool]  # False once a later model scores it below the threshold
+    # None from an upgrade until the queue has been rescored.
+    planet_probability: Mapped[float | None]
+    binary_probability: Mapped[float | None]
+    verdict: Mapped[str | None]  # the kinds that cannot be ruled out, as "planet or binary"
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
 
 

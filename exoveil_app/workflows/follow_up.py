@@ -59,7 +59,7 @@ def add_pixels(candidate_id: int, name: str, content: bytes, *, by: Actor) -> No
     require(by, Role.VETTER)
     case = dossiers.open_dossier(candidate_id).case
     with uploaded([(name, content)]) as (path,):
-        pixels = read_pixels(path)
+        pixels = read_pixels(path, of=case.curve)
     if case.curve.bjd_offset is None:
         raise InputError("The light curve does not state its time axis, so no frames match it.")
     time = pixels.time + ((pixels.bjd_offset or 0) - case.curve.bjd_offset)
