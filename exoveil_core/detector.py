@@ -18,6 +18,7 @@ from exoveil_core.events.result import SearchResult, judged_events, ranked
 from exoveil_core.prediction.segments import cut_into_segments
 from exoveil_core.prediction.world_model import WorldModel
 from exoveil_core.verdict.classifier import SHIPPED, Classifier
+from exoveil_core.vetting.host import Host
 
 Progress = Callable[[float], None]
 
@@ -76,7 +77,12 @@ class Detector:
             if progress:
                 progress(len(finished) / len(segments))
         measured = [finished[index] for index in range(len(segments))]
-        events = judged_events(measured, self.classifier)
+        hosts = [
+            host
+            for curve, star in zip(curves, by_star, strict=True)
+            for host in [Host.from_header(curve.stellar)] * len(star)
+        ]
+        events = judged_events(measured, hosts, self.classifier)
         bounds = pairwise(accumulate(map(len, by_star), initial=0))
         return [
             SearchResult(

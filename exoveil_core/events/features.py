@@ -56,7 +56,9 @@ STAR = (
     "other_dips",
     "other_artefacts",
 )
-FEATURES = FIT + FROM_TRANSFORMER + MISFIT + CONTESTS + PLACEMENT + STAR
+MEASURED = FIT + FROM_TRANSFORMER + MISFIT + CONTESTS + PLACEMENT + STAR
+FROM_CATALOGUE = ("implied_radius", "implied_years")  # NaN where the star's size is unknown
+FEATURES = (*MEASURED, "depth", *FROM_CATALOGUE)
 
 
 def best_rival(features: Mapping[str, float]) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from exoveil_core.events.features import FEATURES
+from exoveil_core.events.features import FEATURES, MEASURED
+from exoveil_core.events.physics import physical_features
 from exoveil_core.events.study import study_peaks
 from exoveil_core.filtering.peaks import Peaks
 from exoveil_core.filtering.pursuit import DIP_SNR, UNCLAIMED, learn_noise
@@ -16,6 +17,7 @@ from exoveil_core.prediction.noise import Batch
 from exoveil_core.prediction.segments import OVERLAP, Segment, window_cells
 from exoveil_core.prediction.stretches import PPM
 from exoveil_core.prediction.world_model import WorldModel
+from exoveil_core.vetting.host import Host
 
 CPU_BATCH_CELLS = 40_000  # more no longer fits the processor's cache
 GPU_BATCH_CELLS = 1_500_000
@@ -44,7 +46,13 @@ class Measured:
     unusable: np.ndarray
     hidden: np.ndarray
     fitted: dict[str, np.ndarray]  # time, duration, depth, their errors, and the shape
-    features: np.ndarray  # [events, FEATURES]
+    features: np.ndarray  # [events, MEASURED]
+
+    def features_on(self, host: Host) -> np.ndarray:
+        """[events, FEATURES]: with what each dip would mean on this star."""
+        physical = physical_features(self.fitted["depth"], 24 * self.fitted["duration"], host)
+        added = [physical[name] for name in FEATURES[len(MEASURED) :]]
+        return np.column_stack([self.features, *added]).astype(np.float32)
 
 
 def measure(segments: Sequence[Segment], model: WorldModel) -> Iterator[tuple[int, Measured]]:
@@ -85,9 +93,9 @@ def _measure_batch(
     batch = Batch.of(segments, model.device)
     noise = learn_noise(batch, model.spectrum, marked)
     at_once = max(budget // (4 * window_cells(batch.per_hour)), 1)
-    table = np.empty((0, len(FITTED + FEATURES)))
+    table = np.empty((0, len(FITTED + MEASURED)))
     if columns := study_peaks(batch, noise, model.transformer, at_once):
-        table = torch.stack([columns[name] for name in FITTED + FEATURES], dim=1).cpu().numpy()
+        table = torch.stack([columns[name] for name in FITTED + MEASURED], dim=1).cpu().numpy()
     precision, unusable, hidden = (
         tensor.cpu().numpy()
         for tensor in (noise.precision, noise.unusable, noise.owner != UNCLAIMED)
@@ -117,7 +125,7 @@ def _events(segment: Segment, table: np.ndarray) -> tuple[dict[str, np.ndarray],
         "ingress": fit["ingress"],
         "curvature": fit["curvature"],
     }
-    time, snr = fitted["time"], features[:, FEATURES.index("stationary_snr")]
+    time, snr = fitted["time"], features[:, MEASURED.index("stationary_snr")]
     covered = np.abs(time[:, None] - time) < fitted["duration"] / 2
     repeats = (covered & (snr > snr[:, None])).any(axis=1)
     keep = (snr > 1) & ~repeats & segment.owns(time, margin=OVERLAP / 4)

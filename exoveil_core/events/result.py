@@ -15,30 +15,25 @@ from exoveil_core.events.measure import Measured, measure_marked
 from exoveil_core.events.views import close_up, segment_trace
 from exoveil_core.prediction.world_model import WorldModel
 from exoveil_core.verdict.classifier import Classifier
+from exoveil_core.vetting.host import Host
 
 REPORTED = ("time", "duration", "depth", "time_error", "duration_error", "depth_error")
 
 
-def judged_events(measured: list[Measured], classifier: Classifier) -> list[list[Event]]:
-    """Each segment's events, all scored in one call."""
+def judged_events(
+    measured: list[Measured], hosts: list[Host], classifier: Classifier
+) -> list[list[Event]]:
+    """Each segment's events, all scored in one call. `hosts` has each segment's star."""
     if not measured:
         return []
-    verdicts = classifier.judge(np.concatenate([part.features for part in measured]))
-    parts = verdicts.score, verdicts.false_alarm_rate, verdicts.is_candidate
-    verdict = zip(*(values.tolist() for values in parts), strict=True)
+    matrix = np.concatenate([p.features_on(host) for p, host in zip(measured, hosts, strict=True)])
+    judged = zip(matrix.tolist(), classifier.judge(matrix).records(), strict=True)
 
     def event(part: Measured, index: int) -> Event:
-        features = dict(zip(FEATURES, part.features[index].tolist(), strict=True))
-        score, false_alarm_rate, is_candidate = next(verdict)
+        numbers, verdict = next(judged)
+        features = dict(zip(FEATURES, numbers, strict=True))
         fitted: dict[str, Any] = {name: float(part.fitted[name][index]) for name in REPORTED}
-        return Event(
-            **fitted,
-            snr=features["snr"],
-            score=score,
-            false_alarm_rate=false_alarm_rate,
-            is_candidate=is_candidate,
-            features=features,
-        )
+        return Event(**fitted, **verdict, snr=features["snr"], features=features)
 
     return [[event(part, index) for index in range(len(part.features))] for part in measured]
 
@@ -99,7 +94,8 @@ class SearchResult:
             near = segment.observed & (np.abs(segment.time - time) < duration / 2)
             if near.any() and segment.owns(np.array(time)):
                 marked = measure_marked(segment, self.world_model, time, duration)
-                (events,) = judged_events([marked], self.classifier)
+                host = Host.from_header(self.curve.stellar)
+                (events,) = judged_events([marked], [host], self.classifier)
                 there = [e for e in events if abs(e.time - time) < max(duration, e.duration) / 2]
                 if not there:
                     raise InputError(f"The flux does not dip at {time:.3f}.")

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.fft import irfft
 
 from exoveil_core.events.event import CloseUp, Trace
-from exoveil_core.events.features import FEATURES, best_rival
+from exoveil_core.events.features import MEASURED, best_rival
 from exoveil_core.events.fit import fit_transits, transit_shapes
 from exoveil_core.events.measure import Measured
 from exoveil_core.events.rivals import fitted_rival
@@ -97,7 +97,7 @@ def close_up(part: Measured, index: int, model: WorldModel) -> CloseUp:
     parameters = [0.0, np.log(width), np.log(fitted["ingress"]), fitted["curvature"]]
     since = view.tensor((segment.time - fitted["time"]) / segment.step)
     shape = transit_shapes(since, view.tensor(np.array([parameters])))[:, 0]
-    family = best_rival(dict(zip(FEATURES, part.features[index], strict=True)))
+    family = best_rival(dict(zip(MEASURED, part.features[index], strict=True)))
     rival = _rival(view, own, int(distance.argmin()), width, family)
     _, without_rival = view.predict(*view.fill(view.batch.flux - rival, view.missing))
 

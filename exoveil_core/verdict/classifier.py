@@ -1,21 +1,28 @@
-"""Gradient-boosted trees that score events, and what a score means in false alarms."""
+"""Gradient-boosted trees that say what an event is, and what its score means in false alarms.
+
+The three kinds are reached by two questions: is the dip a transit at all, and if so, a planet's or
+a binary's? The first answer is the score. It reads the light curve alone, so a wrong radius in a
+catalogue can cost a planet its name but never its detection.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exoveil_core.errors import InputError
 from exoveil_core.events.features import FEATURES
+from exoveil_core.verdict.kinds import Kind, in_words
 
 if TYPE_CHECKING:
     from xgboost import Booster
 
 SHIPPED = Path(__file__).parent.parent / "weights"
-TREES_FILE, CALIBRATION_FILE = "classifier.json", "calibration.json"
+TREES_FILES = ("transit_trees.json", "planet_trees.json")
+CALIBRATION_FILE = "calibration.json"
 CANDIDATE_RATE = 0.12  # false alarms per 1,000 days: one Kepler quarter in a hundred
 
 
@@ -23,21 +30,47 @@ CANDIDATE_RATE = 0.12  # false alarms per 1,000 days: one Kepler quarter in a hu
 class Verdicts:
     score: np.ndarray
     false_alarm_rate: np.ndarray  # per 1,000 days
+    probabilities: np.ndarray  # [events, kinds]; the first two add up to the score
+    plausible: np.ndarray  # [events, kinds]: the conformal sets
 
     @property
     def is_candidate(self) -> np.ndarray:
         return self.false_alarm_rate <= CANDIDATE_RATE
 
+    def records(self) -> list[dict[str, Any]]:
+        """For each event, these fields of its `Event`."""
+        columns = {
+            "score": self.score.tolist(),
+            "false_alarm_rate": self.false_alarm_rate.tolist(),
+            "is_candidate": self.is_candidate.tolist(),
+            "planet_probability": self.probabilities[:, Kind.PLANET].tolist(),
+            "binary_probability": self.probabilities[:, Kind.BINARY].tolist(),
+            "verdict": in_words(self.plausible),
+        }
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
 
 @dataclass(frozen=True)
 class Calibration:
-    """How often curves without a transit reach each log-odds, on stars outside training."""
+    """What the trees' margins mean on stars outside training."""
 
-    log_odds: list[float]  # rising
-    log_rate: list[float]
+    slopes: list[float]  # Platt's scaling of each question's margin
+    intercepts: list[float]
+    margins: list[float]  # of the first question, rising
+    log_rates: list[float]  # how often curves without a transit reach each of those
+    least_probabilities: list[float]  # that keep each kind in the set
 
-    def rate(self, log_odds: np.ndarray) -> np.ndarray:
-        return np.exp(np.interp(log_odds, self.log_odds, self.log_rate))
+    def verdicts(self, margins: np.ndarray) -> Verdicts:
+        """From [events, questions]."""
+        odds = margins * self.slopes + self.intercepts
+        (transit, planet), (nothing, binary) = 1 / (1 + np.exp([-odds.T, odds.T]))
+        probabilities = np.column_stack([transit * planet, transit * binary, nothing])
+        # Sets can come out empty, and then the likeliest kind is the best thing to say.
+        plausible = probabilities >= self.least_probabilities
+        empty = ~plausible.any(axis=1)
+        plausible[empty, probabilities[empty].argmax(axis=1)] = True
+        rate = np.exp(np.interp(margins[:, 0], self.margins, self.log_rates))
+        return Verdicts(transit, rate, probabilities, plausible)
 
 
 def feature_matrix(features: Sequence[Mapping[str, float]]) -> np.ndarray:
@@ -51,17 +84,16 @@ def head_start(matrix: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(snr, 1) / 5)
 
 
-def log_odds(trees: "Booster", matrix: np.ndarray) -> np.ndarray:
+def margin(trees: "Booster", matrix: np.ndarray) -> np.ndarray:
     if not len(matrix):
         return np.empty(0)
-    return trees.inplace_predict(
-        matrix, predict_type="margin", validate_features=False
-    ) + head_start(matrix)
+    return trees.inplace_predict(matrix, predict_type="margin", validate_features=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    trees: "Booster"
+    transit_trees: "Booster"
+    planet_trees: "Booster"
     calibration: Calibration
 
     @classmethod
@@ -75,20 +107,25 @@ class Classifier:
         try:
             calibration = Calibration(**json.loads((folder / CALIBRATION_FILE).read_text()))
             # One thread: a search scores a few rows, and a second pool would fight torch's.
-            trees = Booster({"nthread": 1}, model_file=folder / TREES_FILE)
+            transit, planet = (Booster({"nthread": 1}, model_file=folder / f) for f in TREES_FILES)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{folder} does not hold a readable classifier.") from error
-        if tuple(trees.feature_names or ()) != FEATURES:
+        if any(tuple(trees.feature_names or ()) != FEATURES for trees in (transit, planet)):
             raise InputError(f"The classifier in {folder} reads other features: train it again.")
-        return cls(trees, calibration)
+        return cls(transit, planet, calibration)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.trees.save_model(folder / TREES_FILE)
+        for trees, file in zip((self.transit_trees, self.planet_trees), TREES_FILES, strict=True):
+            trees.save_model(folder / file)
         (folder / CALIBRATION_FILE).write_text(json.dumps(vars(self.calibration)))
+
+    def margins(self, matrix: np.ndarray) -> np.ndarray:
+        """[events, questions]: raw log-odds of a transit, and of a planet if it is one."""
+        transit = margin(self.transit_trees, matrix) + head_start(matrix)
+        return np.column_stack([transit, margin(self.planet_trees, matrix)])
 
     def judge(self, features: Sequence[Mapping[str, float]] | np.ndarray) -> Verdicts:
         """Takes each event's features by name, or a matrix with the columns of FEATURES."""
         matrix = features if isinstance(features, np.ndarray) else feature_matrix(features)
-        odds = log_odds(self.trees, matrix)
-        return Verdicts(1 / (1 + np.exp(-odds)), self.calibration.rate(odds))
+        return self.calibration.verdicts(self.margins(matrix))

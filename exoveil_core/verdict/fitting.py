@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from exoveil_core.events.features import FEATURES
-from exoveil_core.verdict.classifier import Calibration, Classifier, head_start, log_odds
+from exoveil_core.events.features import FEATURES, FROM_CATALOGUE, MEASURED
+from exoveil_core.verdict.base_table import HELD_OUT_MARGINS, matrix_of
+from exoveil_core.verdict.calibrating import calibrate
+from exoveil_core.verdict.classifier import Classifier, head_start, margin
+from exoveil_core.verdict.kinds import Kind
 
 if TYPE_CHECKING:
     from xgboost import Booster
@@ -33,7 +36,10 @@ RISING = tuple(
     if name.startswith(("snr_beside", "snr_over"))
     or name in {"snr", "stationary_snr", "evidence", "rival_margin", "weaker_edge_snr", "coverage"}
 )
-TAIL_ALARMS = 12  # above the loudest few false alarms, the rate is extrapolated
+PLANET_SETTINGS = SETTINGS | {"max_depth": 4, "colsample_bynode": 0.3}
+PLANET_ROUNDS = 0.5  # as many
+FALLING = ("depth", "implied_radius", "ingress")  # more of these never makes a planet likelier
+ADDED_WEIGHT = 0.3  # of all the added transits together, beside all the real ones
 
 
 def fold_of(stars: Sequence[str] | pd.Series) -> np.ndarray:
@@ -41,26 +47,56 @@ def fold_of(stars: Sequence[str] | pd.Series) -> np.ndarray:
     return np.array([zlib.crc32(star.encode()) % FOLDS for star in stars])
 
 
-def matrix_of(examples: pd.DataFrame) -> np.ndarray:
-    return examples[list(FEATURES)].to_numpy(np.float32)
+def fit_transit_trees(examples: pd.DataFrame, seed: int, rounds: int = ROUNDS) -> "Booster":
+    matrix = matrix_of(examples)
+    matrix[:, len(MEASURED) :] = 0  # no tree can split on a constant
+    is_transit = examples["kind"] != Kind.NOT_A_TRANSIT
+    settings = SETTINGS | {"seed": seed, "monotone_constraints": dict.fromkeys(RISING, 1)}
+    return _boost(settings, rounds, matrix, is_transit, examples["weight"], head_start(matrix))
 
 
-def fit_trees(examples: pd.DataFrame, seed: int, rounds: int = ROUNDS) -> "Booster":
+def fit_planet_trees(examples: pd.DataFrame, seed: int, rounds: int = ROUNDS) -> "Booster":
+    """Hosts mostly come with stellar parameters and binaries without, which must teach nothing.
+
+    So every transit is also shown without them, and planets and binaries weigh the same both among
+    the rows that have them and among those that do not.
+    """
+    transits = examples[examples["kind"] != Kind.NOT_A_TRANSIT]
+    known = transits.dropna(subset=list(FROM_CATALOGUE))
+    unknown = transits.assign(**dict.fromkeys(FROM_CATALOGUE, np.nan))
+    weight = pd.concat([_balanced(known), _balanced(unknown)])
+    rows = pd.concat([known, unknown])
+    settings = PLANET_SETTINGS | {"seed": seed, "monotone_constraints": dict.fromkeys(FALLING, -1)}
+    is_planet = rows["kind"] == Kind.PLANET
+    return _boost(settings, round(PLANET_ROUNDS * rounds), matrix_of(rows), is_planet, weight)
+
+
+def _balanced(transits: pd.DataFrame) -> pd.Series:
+    """A star's transits are much alike, so many count for little more than one."""
+    weight = transits.groupby(["star", "real", "kind"])["weight"].transform("size") ** -0.7
+    total = weight.groupby([transits["real"], transits["kind"]]).transform("sum")
+    return 1000 * weight / total * np.where(transits["real"], 1, ADDED_WEIGHT)
+
+
+def _boost(
+    settings: dict[str, object],
+    rounds: int,
+    matrix: np.ndarray,
+    yes: pd.Series,
+    weight: pd.Series,
+    base_margin: np.ndarray | None = None,
+) -> "Booster":
     import xgboost
 
-    matrix = matrix_of(examples)
     data = xgboost.QuantileDMatrix(
         matrix,
-        examples["is_transit"],
-        weight=examples["weight"],
-        base_margin=head_start(matrix),
+        yes,
+        weight=weight,
+        base_margin=base_margin,
         feature_names=list(FEATURES),
         max_bin=SETTINGS["max_bin"],
     )
-    constraints = dict.fromkeys(RISING, 1)
-    return xgboost.train(
-        SETTINGS | {"seed": seed, "monotone_constraints": constraints}, data, rounds
-    )
+    return xgboost.train(settings, data, rounds)
 
 
 def fit_classifier(
@@ -69,33 +105,21 @@ def fit_classifier(
     seed: int,
     progress: Callable[[float], None],
     rounds: int = ROUNDS,
-) -> Classifier:
-    """`days` is the length of all the untouched curves: the rows whose `curve` is not -1."""
-    fold = fold_of(examples["star"])
-    odds = np.zeros(len(examples))
+) -> tuple[Classifier, pd.DataFrame]:
+    """Returns the examples too, with their held-out margins. `days` is as for `calibrate`."""
+
+    def fit(rows: pd.DataFrame) -> tuple["Booster", "Booster"]:
+        return fit_transit_trees(rows, seed, rounds), fit_planet_trees(rows, seed, rounds)
+
+    fold, matrix = fold_of(examples["star"]), matrix_of(examples)
+    margins = np.zeros((len(examples), 2), np.float32)
     for held_out in np.unique(fold):
         progress(held_out / (FOLDS + 1))
-        trees = fit_trees(examples[fold != held_out], seed, rounds)
-        odds[fold == held_out] = log_odds(trees, matrix_of(examples[fold == held_out]))
+        unseen = fold == held_out
+        margins[unseen] = np.transpose([margin(t, matrix[unseen]) for t in fit(examples[~unseen])])
+    margins[:, 0] += head_start(matrix)
     progress(FOLDS / (FOLDS + 1))
-    loudest = pd.Series(odds).groupby(examples["curve"].to_numpy()).max().drop(-1, errors="ignore")
-    classifier = Classifier(fit_trees(examples, seed, rounds), calibrate(loudest.to_numpy(), days))
+    examples = examples.assign(**dict(zip(HELD_OUT_MARGINS, margins.T, strict=True)))
+    classifier = Classifier(*fit(examples), calibrate(examples, days))
     progress(1.0)
-    return classifier
-
-
-def calibrate(loudest: np.ndarray, days: float) -> Calibration:
-    """From the highest log-odds of each untouched curve.
-
-    The share of curves that reach a level gives the Poisson rate at which alarms do, so that one
-    uncatalogued binary counts once and not for every eclipse. Beyond the loudest few curves the
-    rate follows an exponential tail fitted to them.
-    """
-    loudest = np.sort(loudest)[::-1]
-    count = len(loudest)
-    tail = min(TAIL_ALARMS, count - 1)
-    ranks = np.unique(np.geomspace(tail, count, 60).round().astype(int))[::-1]
-    odds = loudest[ranks - 1]
-    log_rate = np.log(-np.log1p(-ranks / (count + 1)) * 1000 * count / days)
-    fall = np.mean(loudest[:tail] - loudest[tail])
-    return Calibration([*odds, odds[-1] + 20 * fall], [*log_rate, log_rate[-1] - 20])
+    return classifier, examples

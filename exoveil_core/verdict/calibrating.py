@@ -1,0 +1,59 @@
+"""Give meaning to margins that come from trees which never saw the star."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from exoveil_core.verdict.base_table import HELD_OUT_MARGINS, clear_real_events
+from exoveil_core.verdict.classifier import Calibration
+from exoveil_core.verdict.conformal import FEWEST_EVENTS, least_probability
+from exoveil_core.verdict.kinds import Kind
+
+TAIL_ALARMS = 12  # above the loudest few false alarms, the rate is extrapolated
+
+
+def calibrate(examples: pd.DataFrame, days: float) -> Calibration:
+    """`days` is the length of all the untouched curves."""
+    clear = clear_real_events(examples)
+    transits = clear[clear["kind"] != Kind.NOT_A_TRANSIT]
+    slopes, intercepts = zip(
+        _platt(examples["transit_margin"], examples["kind"] != Kind.NOT_A_TRANSIT, examples.weight),
+        _platt(transits["planet_margin"], transits["kind"] == Kind.PLANET),
+        strict=True,
+    )
+    loudest = examples[examples["curve"] >= 0].groupby("curve")["transit_margin"].max()
+    rates = false_alarm_rates(loudest.to_numpy(), days)
+    calibration = Calibration(list(slopes), list(intercepts), *rates, [0.0] * len(Kind))
+    probabilities = calibration.verdicts(clear[HELD_OUT_MARGINS].to_numpy(float)).probabilities
+    least = [least_probability(probabilities[clear["kind"] == kind], kind) for kind in Kind]
+    return replace(calibration, least_probabilities=least)
+
+
+def _platt(
+    margin: pd.Series, yes: pd.Series, weight: pd.Series | None = None
+) -> tuple[float, float]:
+    """Without weights, yes and no count alike. With too few of either, margins stay as they are."""
+    if min(yes.sum(), (~yes).sum()) < FEWEST_EVENTS:
+        return 1.0, 0.0
+    model = LogisticRegression(class_weight="balanced" if weight is None else None)
+    model.fit(margin.to_numpy(float)[:, None], yes, weight)
+    return float(model.coef_[0, 0]), float(model.intercept_[0])
+
+
+def false_alarm_rates(loudest: np.ndarray, days: float) -> tuple[list[float], list[float]]:
+    """Rising margins and the log rate of each, from the highest margin of each untouched curve.
+
+    The share of curves that reach a level gives the Poisson rate at which alarms do, so that one
+    uncatalogued binary counts once and not for every eclipse. Beyond the loudest few curves the
+    rate follows an exponential tail fitted to them.
+    """
+    loudest = np.sort(loudest.astype(float))[::-1]
+    count = len(loudest)
+    tail = min(TAIL_ALARMS, count - 1)
+    ranks = np.unique(np.geomspace(tail, count, 60).round().astype(int))[::-1]
+    margins = loudest[ranks - 1]
+    log_rates = np.log(-np.log1p(-ranks / (count + 1)) * 1000 * count / days)
+    fall = np.mean(loudest[:tail] - loudest[tail])
+    return [*margins, margins[-1] + 20 * fall], [*log_rates, log_rates[-1] - 20]
