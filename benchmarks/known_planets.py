@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.data import corpus, shared_data
 from benchmarks.protocol import MISSIONS, Trials, as_rows, chosen_detector, over_stars, referee
 from exoveil_core import Detector
-from exoveil_core.training.ephemerides import Ephemeris
+from exoveil_core.known.signals import Kind, Signal
 
 SNR_BINS = (5, 7, 10, 20, np.inf)
 SLACK = 1 / 24  # days beyond the transit's own span, for timing variations
@@ -39,7 +39,9 @@ def transits_in(time: np.ndarray, flux: np.ndarray, known: pd.DataFrame) -> list
     peers, cadence = referee("peers"), np.median(np.diff(time))
     transits, outside = [], np.ones(time.size, bool)
     for planet in known.dropna(subset=["duration", "depth"]).itertuples():
-        nearest = Ephemeris(planet.epoch, planet.period, planet.duration).nearest_transit(time)
+        nearest = Signal(
+            planet.star, planet.planet, Kind.PLANET, planet.epoch, planet.period
+        ).nearest_transit(time)
         outside &= np.abs(time - nearest) > planet.duration
         centres, points = np.unique(
             nearest[np.abs(time - nearest) < planet.duration / 2], return_counts=True

@@ -5,9 +5,9 @@ import numpy as np
 from benchmarks.protocol import MISSIONS, Trials, as_rows, chosen_detector, over_stars
 from exoveil_core import Detector, Event
 from exoveil_core.events.features import FROM_TRANSFORMER
-from exoveil_core.verdict.classifier import feature_matrix, log_odds
-from exoveil_core.verdict.fitting import fit_trees
-from exoveil_core.verdict.retraining import load_examples
+from exoveil_core.verdict.base_table import load_examples
+from exoveil_core.verdict.classifier import feature_matrix, head_start, margin
+from exoveil_core.verdict.fitting import fit_transit_trees
 
 TARGETS = {"kepler": 0.15, "tess": 0.25}
 
@@ -15,7 +15,8 @@ TARGETS = {"kepler": 0.15, "tess": 0.25}
 def report(mission: str, detector: Detector, blind_trees: object) -> float:
     def without_transformer(events: list[Event]) -> np.ndarray:
         rows = as_rows(events)
-        rows[:, 2] = log_odds(blind_trees, feature_matrix([event.features for event in events]))
+        matrix = feature_matrix([event.features for event in events])
+        rows[:, 2] = margin(blind_trees, matrix) + head_start(matrix)
         return rows
 
     trials = Trials.of(mission)
@@ -41,7 +42,7 @@ def main() -> int:
     detector = chosen_detector(__doc__)
     examples, _ = load_examples()
     # Constant columns cannot be split on, so these trees know nothing that the Transformer says.
-    blind_trees = fit_trees(examples.assign(**dict.fromkeys(FROM_TRANSFORMER, 0.0)), seed=0)
+    blind_trees = fit_transit_trees(examples.assign(**dict.fromkeys(FROM_TRANSFORMER, 0.0)), seed=0)
     ratios = {mission: report(mission, detector, blind_trees) for mission in MISSIONS}
     print(
         "\nmiss ratio:", ", ".join(f"{m} {r:.2f} (target {TARGETS[m]})" for m, r in ratios.items())

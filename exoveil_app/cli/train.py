@@ -15,7 +15,11 @@ def train(
     sources: Annotated[list[Path], Argument(help="Folders, light-curve files or parquet tables.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write the weights to.")],
     known: Annotated[
-        list[Path] | None, Option(help="A KOI, TOI or ephemeris CSV whose transits are masked.")
+        list[Path] | None, Option(help="A catalogue whose transits are cut out of the sources.")
+    ] = None,
+    hosts: Annotated[
+        list[Path] | None,
+        Option(help="Light curves whose known planets and binaries are examples."),
     ] = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -29,6 +33,7 @@ def train(
             sources,
             output,
             known=known or (),
+            hosts=hosts or (),
             seed=seed,
             device=device,
             quick=quick,

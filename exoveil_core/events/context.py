@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from exoveil_core.events.fit import Fit
-from exoveil_core.events.rivals import gap_edges
+from exoveil_core.events.rivals import RAMP_GAP_HOURS
 from exoveil_core.events.windows import Windows, masked_mean
 from exoveil_core.prediction.first_guess import spread
 
@@ -17,7 +17,7 @@ def placement_features(windows: Windows, fit: Fit) -> dict[str, Tensor]:
     flanks = windows.used & (beyond > 0) & (beyond < margin)
     before, after = ((flanks & side).sum(1) / margin[:, 0] for side in (since < 0, since > 0))
     inside = (0.5 - beyond).clamp(0, 1)
-    gap_end, gap_start = gap_edges(windows, fit)
+    gap_end, gap_start = windows.gap_edges(fit.centre, RAMP_GAP_HOURS)
     blemishes = windows.observed & windows.unusable & (beyond < margin)
     around = windows.used & (beyond > 0) & (beyond < 24 * windows.per_hour)
     variance = masked_mean((windows.flux - masked_mean(windows.flux, around)[:, None]) ** 2, around)

@@ -1,6 +1,7 @@
 """Fit a transit to each window by damped Gauss-Newton steps under the star's noise."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -14,6 +15,8 @@ MOST_STEPS = 8
 SETTLED = 0.3  # in χ²: a step that promises or gains less ends the fit
 NUDGE = 1e-3  # for derivatives
 USUAL_HOURS = 7.0
+LONG_GAP_HOURS = 20
+OVERHANG = 0.15  # of its visible part: how far a transit may reach into a long gap
 PRIOR_WIDTHS = (1e3, 1.5, 0.9, 0.15)  # of centre, log width, log ingress and curvature
 
 
@@ -67,8 +70,7 @@ def fit_transits(windows: Windows, widths: Tensor) -> Fit:
     usual = math.log(USUAL_HOURS * windows.per_hour), math.log(USUAL_INGRESS), USUAL_CURVATURE
     prior = widths.new_tensor([0, *usual])
     stiffness = widths.new_tensor(PRIOR_WIDTHS) ** -2
-    low = widths.new_tensor([-windows.size / 6, 0.0, math.log(0.008), 0.0])
-    high = widths.new_tensor([windows.size / 6, math.log(windows.size / 2), 0.0, 0.9])
+    within_bounds = _bounds(windows)
     nudges = pad(NUDGE * torch.eye(4, dtype=widths.dtype, device=widths.device), (0, 0, 0, 1))
     # From the four nudged shapes and the plain one, to four derivatives and the plain one.
     differences = torch.eye(5, dtype=widths.dtype, device=widths.device)
@@ -95,7 +97,7 @@ def fit_transits(windows: Windows, widths: Tensor) -> Fit:
         curvature += pad(stiffness, (0, 1), value=1e-14).diag()
         return depth[:, 0], scale * (signal - depth * gram[:, 4]) + pull, curvature
 
-    starts = _starts(windows, widths).clamp(low, high)
+    starts = within_bounds(_starts(windows, widths))
     signal, gram = windows.test(transit_shapes(windows.time, starts))
     chosen = merit(starts, signal, gram.diagonal(dim1=1, dim2=2)).argmax(1)
     best = examine(starts.take_along_dim(chosen[:, None, None], dim=1)[:, 0])
@@ -106,7 +108,7 @@ def fit_transits(windows: Windows, widths: Tensor) -> Fit:
         curvature.diagonal(dim1=1, dim2=2).mul_(1 + damping)
         step = torch.linalg.solve_ex(curvature, gradient).result[:, :4].nan_to_num_()
         step[:, 1:].clamp_(-0.8, 0.8)
-        moved = (best[:, 1:5] + step).clamp(low, high)
+        moved = within_bounds((best[:, 1:5] + step)[:, None])[:, 0]
         going &= ((moved - best[:, 1:5]) * gradient[:, :4]).sum(1, keepdim=True).abs() > SETTLED / 3
         if not going.any():
             break
@@ -119,6 +121,31 @@ def fit_transits(windows: Windows, widths: Tensor) -> Fit:
     depth, _, curvature = linearise(best)
     snr = depth * best[:, -1].clamp(min=0).sqrt()
     return Fit(best[:, 1:5], torch.linalg.inv_ex(curvature).inverse, depth, snr)
+
+
+def _bounds(windows: Windows) -> Callable[[Tensor], Tensor]:
+    """For [events, shapes, parameters].
+
+    Nothing in the data says where a dip ends within a long gap. Left free, the fit drifts into the
+    gap, and reports a time at which nothing was observed.
+    """
+    low = windows.time.new_tensor([-windows.size / 6, 0.0, math.log(0.008), 0.0])
+    high = windows.time.new_tensor([windows.size / 6, math.log(windows.size / 2), 0.0, 0.9])
+    nearest = torch.where(windows.observed, windows.offset.abs(), windows.size).argmin(1)
+    edges = windows.gap_edges(windows.offset[nearest], LONG_GAP_HOURS)
+    first, last = edges[0][:, None] - 0.5, edges[1][:, None] + 0.5
+    if not ((first > -windows.size / 3) | (last < windows.size / 3)).any():
+        return lambda parameters: parameters.clamp(low, high)
+
+    def within_bounds(parameters: Tensor) -> Tensor:
+        centre, log_width, *shape = parameters.unbind(2)
+        half = log_width.clamp(low[1], high[1]).exp() / 2
+        start, end = (centre - half).minimum(last - 1), (centre + half).maximum(first + 1)
+        overhang = OVERHANG * (end.minimum(last) - start.maximum(first))
+        start, end = start.maximum(first - overhang), end.minimum(last + overhang)
+        return torch.stack([(start + end) / 2, (end - start).log(), *shape], 2).clamp(low, high)
+
+    return within_bounds
 
 
 def _starts(windows: Windows, widths: Tensor) -> Tensor:

@@ -7,7 +7,6 @@ rival's S/N over the transit's, and the S/N that the transit keeps when both are
 import torch
 from torch import Tensor
 from torch.fft import irfft, rfft
-from torch.nn.functional import avg_pool1d
 
 from exoveil_core.events.features import RIVALS
 from exoveil_core.events.fit import Fit, transit_shapes
@@ -24,6 +23,7 @@ SUDDEN = (
     ("step", FOREVER, 1, 1),
     ("lone", LONE, 1, -1),
 )
+RAMP_GAP_HOURS = 2  # the shortest gap that a ramp follows
 RAMP_HOURS = (3.0, 12.0)
 SWELLS = (
     (0.0, 0.3),
@@ -37,16 +37,6 @@ FAMILY_OF = (
     *["ramp"] * 2 * len(RAMP_HOURS),
     *["swell"] * len(SWELLS),
 )
-
-
-def gap_edges(windows: Windows, fit: Fit) -> tuple[Tensor, Tensor]:
-    """Where the last gap before the event ends, and the first after it starts, in the window."""
-    length = 2 * windows.per_hour + 1
-    in_gap = avg_pool1d((~windows.observed).float(), length, 1, length // 2) > 0.99
-    before = windows.offset <= fit.centre[:, None]
-    ends = torch.where(in_gap & before, windows.offset, -windows.size).amax(1)
-    starts = torch.where(in_gap & ~before, windows.offset, windows.size).amin(1)
-    return ends + length // 2 + 1, starts - length // 2 - 1
 
 
 def rival_shapes(windows: Windows, fit: Fit) -> Tensor:
@@ -65,7 +55,7 @@ def rival_shapes(windows: Windows, fit: Fit) -> Tensor:
     lag = (torch.arange(windows.size, device=offset.device) - onset) % len(lags)
     sudden = kernels.expand(len(lag), -1, -1).gather(2, lag)
 
-    gap_end, gap_start = gap_edges(windows, fit)
+    gap_end, gap_start = windows.gap_edges(fit.centre, RAMP_GAP_HOURS)
     from_gaps = torch.stack([offset - gap_end[:, None], gap_start[:, None] - offset], dim=1)
     lifetimes = offset.new_tensor(RAMP_HOURS)[:, None] * windows.per_hour
     ramps = -decay(from_gaps[:, :, None], lifetimes).flatten(1, 2)

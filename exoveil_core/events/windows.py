@@ -7,7 +7,7 @@ Tensors have the events along their first axis and the window's cells along thei
 import torch
 from torch import Tensor
 from torch.fft import irfft, rfft
-from torch.nn.functional import pad
+from torch.nn.functional import avg_pool1d, pad
 
 from exoveil_core.filtering.peaks import Peaks
 from exoveil_core.filtering.pursuit import UNCLAIMED, Noise
@@ -76,6 +76,15 @@ class Windows:
         start = snr.amax(2).argmax(1)
         width = widths[snr[torch.arange(len(snr), device=snr.device), start].argmax(1)].double()
         return self.offset[0] + stride * start + (width - 1) / 2, width
+
+    def gap_edges(self, centre: Tensor, hours: int) -> tuple[Tensor, Tensor]:
+        """The first and last offset of the data around `centre`, up to gaps at least this long."""
+        reach = hours * self.per_hour // 2
+        in_gap = avg_pool1d((~self.observed).float(), 2 * reach + 1, 1, reach) > 0.999
+        before = self.offset <= centre[:, None]
+        ends = torch.where(in_gap & before, self.offset, -self.size).amax(1)
+        starts = torch.where(in_gap & ~before, self.offset, self.size).amin(1)
+        return ends + reach + 1, starts - reach - 1
 
     def refill(self, shapes: Tensor) -> Tensor:
         """The shapes as the data can see them: their holes hold the conditional mean."""

@@ -33,6 +33,7 @@ BLEMISH_HANDICAP = 0.87  # a dip two points long must not be taken for an outlie
 WINGS = 0.3  # more of a dip is hidden for each factor of ten in S/N: a V outlasts its template
 MOST_HIDDEN = 0.55  # of the observed cells
 FEWEST_VISIBLE = 10  # cells
+FURTHEST_FROM_DATA_HOURS = 3  # for a dip's centre
 UNCLAIMED = -1
 
 
@@ -77,9 +78,12 @@ def learn_noise(batch: Batch, prior: SpectrumPrior | None, marked: Peaks | None 
     if train := train_of_dips(batch, bank):
         _hide(noise, batch, _within(noise, batch, train, bank), bank, round_number=0)
         _relearn(noise, batch, train.row.unique(), None)
+    # A wide template in the middle of a gap fits any dip at its edge, and would misplace it.
+    reach = FURTHEST_FROM_DATA_HOURS * batch.per_hour
+    central = max_pool1d(batch.observed.float(), 2 * reach + 1, 1, reach)
     unsettled = torch.ones_like(rows, dtype=torch.bool)
     for round_number in range(MOST_ROUNDS):
-        peaks = _within(noise, batch, _outstanding(noise, rows, bank, round_number), bank)
+        peaks = _within(noise, batch, _outstanding(noise, rows, central, bank, round_number), bank)
         _hide(noise, batch, peaks, bank, round_number)
         rows = rows[unsettled | torch.isin(rows, peaks.row)]
         if not len(rows):
@@ -93,7 +97,9 @@ def learn_noise(batch: Batch, prior: SpectrumPrior | None, marked: Peaks | None 
     return noise
 
 
-def _outstanding(noise: Noise, rows: Tensor, bank: Bank, round_number: int) -> Peaks:
+def _outstanding(
+    noise: Noise, rows: Tensor, central: Tensor, bank: Bank, round_number: int
+) -> Peaks:
     first_round = round_number == 0
     snr = stationary_snr(noise.filled[rows], noise.precision[rows], bank)
     # Dips inflate the first spectrum; the quiet time between them tells by how much.
@@ -102,6 +108,7 @@ def _outstanding(noise: Noise, rows: Tensor, bank: Bank, round_number: int) -> P
     commonplace = OVER_OPPOSITE * opposite_tail(snr[:, :-1])
     # On a lively star a transit's edge resembles a blemish, and masking it would cost the transit.
     snr, edge = snr[:, :-1], max_pool1d(snr[:, -1:].abs(), 3, 1, 1)
+    snr *= central[rows, None]
     blemishes = snr[:, bank.transits :]
     blemishes *= BLEMISH_HANDICAP * (blemishes > edge)
     needed = torch.full_like(bank.first, BLEMISH_HANDICAP * BLEMISH_SNR, dtype=snr.dtype)

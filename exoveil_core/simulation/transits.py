@@ -54,7 +54,7 @@ def transit_profile(
     return profile
 
 
-def add_transit(curve: LightCurve, transit: AddedTransit) -> LightCurve:
+def add_transit(curve: LightCurve, transit: AddedTransit, *, impact: float = 0.3) -> LightCurve:
     """The curve with one more transit, in its SAP flux too, and marked as having it."""
     spacing = np.diff(np.unique(curve.time[np.abs(curve.time - transit.time) < 2]))
     dimming = 1 - transit.depth * transit_profile(
@@ -62,11 +62,16 @@ def add_transit(curve: LightCurve, transit: AddedTransit) -> LightCurve:
         transit.time,
         transit.duration,
         radius_ratio=np.sqrt(transit.depth),
+        impact=impact,
         exposure=float(np.median(spacing)) if spacing.size else 0.0,
     )
+    # SAP flux still holds the neighbours' light, which dilutes the transit.
+    own = curve.stellar.crowding if 0 < (curve.stellar.crowding or 0) <= 1 else None
     return replace(
         curve,
         flux=curve.flux * dimming,
-        sap_flux=None if curve.sap_flux is None else curve.sap_flux * dimming,
+        sap_flux=None
+        if curve.sap_flux is None
+        else curve.sap_flux * (1 - (own or 1) * (1 - dimming)),
         added_transits=(*curve.added_transits, transit),
     )

@@ -1,21 +1,22 @@
 """The light curves to learn from, with known transits cut out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from exoveil_core.curves.corpus import read_table_rows
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.curves.reading import read_stars
-from exoveil_core.curves.time_axis import BKJD, BTJD
 from exoveil_core.errors import InputError
+from exoveil_core.known.reading import read_catalogue
+from exoveil_core.known.signals import Signal, by_star, in_any_transit
 from exoveil_core.prediction.segments import Segment, cut_into_segments
-from exoveil_core.training.ephemerides import in_known_transit, read_ephemerides
+from exoveil_core.vetting.host import Host
 
-TABLE_BJD_OFFSETS = {"KIC": BKJD, "EPIC": BKJD, "TIC": BTJD}
 FEWEST_DAYS = 5.0  # a shorter segment has no room for an added transit and its baseline
+MASKED_DURATIONS = 2.0  # allows for timing variations and drifting ephemerides
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,49 +27,46 @@ class Sample:
     time: np.ndarray
     flux: np.ndarray
     segment: Segment
+    host: Host
 
 
-def read_table(path: Path) -> list[LightCurve]:
-    """A Parquet table with a row for each quarter or sector: `star`, and arrays `time`, `flux`."""
-    try:
-        table = pd.read_parquet(path, columns=["star", "time", "flux"])
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path.name} is not a Parquet table with the columns star, time and flux."
-        ) from error
-    return [
-        LightCurve(
-            np.array(time, float),
-            np.array(flux, float),
-            str(star),
-            TABLE_BJD_OFFSETS.get(str(star).split(" ")[0]),
-        )
-        for star, time, flux in table.itertuples(index=False)
-    ]
+def read_known(catalogues: Sequence[Path]) -> dict[str, list[Signal]]:
+    return by_star(signal for path in catalogues for signal in read_catalogue(path).signals)
 
 
-def load_samples(sources: Sequence[Path], known: Sequence[Path] = ()) -> list[Sample]:
-    ephemerides = read_ephemerides(known)
+def load_samples(sources: Sequence[Path], known: Mapping[str, Sequence[Signal]]) -> list[Sample]:
     return [
         sample
-        for curve in _curves(sources)
-        for sample in samples_of(curve, ~in_known_transit(curve, ephemerides))
+        for curve in load_curves(sources)
+        for sample in samples_of(curve, ~_in_transit(curve, known.get(curve.star, ())))
     ]
+
+
+def _in_transit(curve: LightCurve, signals: Sequence[Signal]) -> np.ndarray:
+    if signals and curve.bjd_offset is None:
+        raise InputError(
+            f"{curve.star} has known transits, but its file does not say what its times are."
+        )
+    return in_any_transit(signals, curve.time + (curve.bjd_offset or 0), MASKED_DURATIONS)
 
 
 def samples_of(curve: LightCurve, keep: np.ndarray) -> Iterator[Sample]:
     time, flux = curve.time[keep], curve.flux[keep]
-    try:
-        segments = cut_into_segments(time, flux)
-    except InputError:
-        return  # one useless curve among thousands is no reason to stop
-    for segment in segments:
+    for segment in searchable_segments(time, flux):
         if segment.days >= FEWEST_DAYS:
             rows = segment.spans(time)
-            yield Sample(curve.star, time[rows], flux[rows], segment)
+            host = Host.from_header(curve.stellar)
+            yield Sample(curve.star, time[rows], flux[rows], segment, host)
 
 
-def _curves(sources: Sequence[Path]) -> list[LightCurve]:
+def searchable_segments(time: np.ndarray, flux: np.ndarray) -> list[Segment]:
+    try:
+        return cut_into_segments(time, flux)
+    except InputError:
+        return []  # one useless curve among thousands is no reason to stop
+
+
+def load_curves(sources: Sequence[Path]) -> list[LightCurve]:
     tables, files = [], []
     for source in sources:
         inside = sorted(source.glob("*.parquet"))
@@ -80,7 +78,7 @@ def _curves(sources: Sequence[Path]) -> list[LightCurve]:
             tables += [table for table in inside if not _held_out(table)]
         else:
             files.append(source)
-    return [curve for table in tables for curve in read_table(table)] + (
+    return [curve for table in tables for curve in read_table_rows(table)] + (
         read_stars(files) if files else []
     )
 

@@ -1,5 +1,7 @@
 """Random transits, added to real stars, as the classifier's positive examples."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from exoveil_core.curves.lightcurve import AddedTransit
@@ -8,22 +10,29 @@ from exoveil_core.prediction.segments import Segment
 from exoveil_core.prediction.stretches import PPM
 from exoveil_core.simulation.transits import transit_profile
 from exoveil_core.training.corpus import Sample
+from exoveil_core.verdict.kinds import Kind
 
 DEEPEST = 0.45
 LEAST_COVERAGE = 0.7
 SEVERAL_PLANETS, SHORT_PERIOD = 0.18, 0.05  # shares of curves; the rest get one transit
+LARGEST_PLANET = 0.2  # solar radii: two Jupiters
+
+
+@dataclass(frozen=True)
+class RandomTransit(AddedTransit):
+    kind: Kind
 
 
 def add_random_transits(
     sample: Sample, noise: Measured, rng: np.random.Generator
-) -> tuple[np.ndarray, list[AddedTransit]]:
+) -> tuple[np.ndarray, list[RandomTransit]]:
     """The sample's flux with transits from the noise limit to deep eclipses, and their list."""
-    kind = rng.random()
-    repeats = kind > 1 - SHORT_PERIOD
+    chance = rng.random()
+    repeats = chance > 1 - SHORT_PERIOD
     flux, span = sample.flux, sample.time[-1] - sample.time[0]
     exposure = float(np.median(np.diff(sample.time)))
-    added: list[AddedTransit] = []
-    for _ in range(rng.integers(2, 6) if kind < SEVERAL_PLANETS else 1):
+    added: list[RandomTransit] = []
+    for _ in range(rng.integers(2, 6) if chance < SEVERAL_PLANETS else 1):
         snr = rng.uniform(4.5, 11) if rng.random() < 0.62 else 9 * 400 ** (rng.random() ** 2.2)
         duration = min(_hours(rng, repeats, snr) / 24, sample.segment.days / 6)
         centre = random_centre(noise.segment, duration, rng)
@@ -48,7 +57,9 @@ def add_random_transits(
             exposure=exposure,
         )
         flux = flux * (1 - depth * profile)
-        added += [AddedTransit(centre + orbit * period, duration, depth) for orbit in orbits]
+        size = ratio * (sample.host.radius.value if sample.host.radius else 1.0)
+        kind = Kind.PLANET if size < LARGEST_PLANET else Kind.BINARY
+        added += [RandomTransit(centre + orbit * period, duration, depth, kind) for orbit in orbits]
     return flux, added
 
 

@@ -11,11 +11,12 @@ import torch
 from exoveil_core.device import choose_device
 from exoveil_core.errors import InputError
 from exoveil_core.prediction.world_model import WorldModel
-from exoveil_core.training.corpus import Sample, load_samples
+from exoveil_core.training.corpus import Sample, load_curves, load_samples, read_known
 from exoveil_core.training.examples import examples_of
+from exoveil_core.training.real_transits import real_examples
 from exoveil_core.training.world_model import train_spectrum_prior, train_transformer
+from exoveil_core.verdict.base_table import save_examples
 from exoveil_core.verdict.fitting import ROUNDS, fit_classifier, fold_of
-from exoveil_core.verdict.retraining import save_examples
 
 SPECTRUM_STEPS = 4_000
 TRANSFORMER_STEPS = 9_000
@@ -29,6 +30,7 @@ def train(
     output: Path,
     *,
     known: Sequence[Path] = (),
+    hosts: Sequence[Path] = (),
     seed: int = 0,
     device: str = "auto",
     quick: bool = False,
@@ -37,11 +39,13 @@ def train(
     """Write a folder that `Detector.load` reads.
 
     `sources` are folders, light-curve files or Parquet tables; `known` are catalogues of transits
-    to cut out of them. `quick` checks the set-up in a few steps, and gives a poor model.
+    to cut out of them. `hosts` are more light curves, whose planets and binaries in `known` become
+    examples. `quick` checks the set-up in a few steps, and gives a poor model.
     """
     report = progress or (lambda stage, done: None)
     report("Reading", 0.0)
-    samples = load_samples(sources, known)
+    signals = read_known(known)
+    samples, host_curves = load_samples(sources, signals), load_curves(hosts)
     stars = sorted({sample.star for sample in samples})
     if len(stars) < FEWEST_STARS or len(set(fold_of(stars))) < 2:
         raise InputError(
@@ -52,9 +56,15 @@ def train(
     effort = QUICK if quick else 1.0
     model = train_world_model(samples, seed, choose_device(device), effort, report)
     examples = collect_examples(samples, model, seed, effort, partial(report, "Adding transits"))
+    report("Real transits", 0.0)
+    examples = pd.concat(
+        [examples, real_examples(host_curves, signals, model, seed)], ignore_index=True
+    )
     days = sum(sample.segment.days for sample in samples)
     rounds = ROUNDS // 10 if quick else ROUNDS
-    classifier = fit_classifier(examples, days, seed, partial(report, "Classifier"), rounds)
+    classifier, examples = fit_classifier(
+        examples, days, seed, partial(report, "Classifier"), rounds
+    )
     model.save(output)
     classifier.save(output)
     save_examples(examples, days, output)

@@ -32,7 +32,7 @@ class _AlreadyJudged(ClassifierMixin, BaseEstimator):
 
 
 def least_probability(probabilities: np.ndarray, kind: Kind) -> float:
-    """From held-out events of this kind, as [events, kinds]. With too few, it is never ruled out."""
+    """From held-out events of this kind, as [events, kinds]. Too few never rule it out."""
     if len(probabilities) < FEWEST_EVENTS:
         return 0.0
     kinds = np.full(len(probabilities), kind)

@@ -5,7 +5,7 @@ import pytest
 from exoveil_core import Detector, InputError
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.simulation.stars import simulate_star
-from exoveil_core.training.corpus import load_samples
+from exoveil_core.training.corpus import load_samples, read_known
 from exoveil_core.training.pipeline import train
 
 
@@ -31,7 +31,7 @@ def test_training_is_seeded_and_gives_a_detector_that_works(tmp_path):
 def test_known_transits_are_cut_out(tmp_path):
     write_table(tmp_path / "stars.parquet", 2)
     (tmp_path / "koi.csv").write_text("kepid,koi_time0bk,koi_period,koi_duration\n1,103,5,6\n")
-    other, host = load_samples([tmp_path / "stars.parquet"], [tmp_path / "koi.csv"])
+    other, host = load_samples([tmp_path / "stars.parquet"], read_known([tmp_path / "koi.csv"]))
     centres = np.array([[3], [8], [13], [18]])
     assert np.abs(host.time - centres).min() > 0.2
     assert np.abs(other.time - centres).min(axis=1).max() < 0.02
@@ -40,9 +40,9 @@ def test_known_transits_are_cut_out(tmp_path):
 def test_test_tables_are_never_trained_on(tmp_path):
     write_table(tmp_path / "a_train.parquet", 2)
     write_table(tmp_path / "a_test.parquet", 5)
-    assert len(load_samples([tmp_path])) == 2
+    assert len(load_samples([tmp_path], {})) == 2
     with pytest.raises(InputError, match="scoring only"):
-        load_samples([tmp_path / "a_test.parquet"])
+        load_samples([tmp_path / "a_test.parquet"], {})
 
 
 def test_too_few_stars_are_refused(tmp_path):

@@ -2,16 +2,20 @@ import numpy as np
 import pytest
 
 from exoveil_core import InputError
-from exoveil_core.verdict.classifier import SHIPPED, TREES_FILE, Classifier
-from exoveil_core.verdict.fitting import calibrate, matrix_of
-from exoveil_core.verdict.retraining import load_examples
+from exoveil_core.events.features import FROM_CATALOGUE
+from exoveil_core.verdict.base_table import load_examples, matrix_of
+from exoveil_core.verdict.calibrating import false_alarm_rates
+from exoveil_core.verdict.classifier import SHIPPED, TREES_FILES, Classifier, margin
+from exoveil_core.verdict.conformal import FEWEST_EVENTS, least_probability
+from exoveil_core.verdict.fitting import fit_planet_trees
+from exoveil_core.verdict.kinds import Kind, in_words
 
 
 def test_calibration_recovers_a_known_poisson_rate():
     # The loudest of a Poisson process with the rate exp(-x) a curve is Gumbel-distributed.
     loudest = np.random.default_rng(0).gumbel(size=20_000)
     levels = np.array([-1.0, 1.0, 3.0, 5.0])
-    rate = calibrate(loudest, days=20_000 * 50).rate(levels)
+    rate = np.exp(np.interp(levels, *false_alarm_rates(loudest, days=20_000 * 50)))
     np.testing.assert_allclose(rate, np.exp(-levels) * 1000 / 50, rtol=0.15)
 
 
@@ -19,6 +23,43 @@ def test_a_higher_score_never_means_more_false_alarms():
     verdicts = Classifier.pretrained().judge(matrix_of(load_examples()[0][:3000]))
     assert np.all(np.diff(verdicts.false_alarm_rate[verdicts.score.argsort()]) <= 0)
     assert 0 < verdicts.is_candidate.mean() < 1
+
+
+def test_the_score_is_the_probability_of_a_planet_or_a_binary():
+    verdicts = Classifier.pretrained().judge(matrix_of(load_examples()[0][::20]))
+    np.testing.assert_allclose(verdicts.probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(verdicts.probabilities[:, :2].sum(axis=1), verdicts.score)
+    assert verdicts.plausible.any(axis=1).all()
+
+
+def test_sets_are_put_into_words():
+    sets = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1]], bool)
+    assert in_words(sets) == ["planet", "planet or binary", "binary or not a transit"]
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_each_kind_is_covered_whatever_its_probabilities_are_worth(kind):
+    seen, unseen = np.random.default_rng(kind).dirichlet([0.3, 2, 8], (2, 4000))
+    assert np.mean(unseen[:, kind] >= least_probability(seen, kind)) == pytest.approx(
+        0.95, abs=0.015
+    )
+    assert least_probability(seen[: FEWEST_EVENTS - 1], kind) == 0
+    assert least_probability(seen[:FEWEST_EVENTS], kind) == seen[:FEWEST_EVENTS, kind].min()
+
+
+def test_missing_stellar_parameters_do_not_betray_the_kind():
+    # The same dips under both names: nine planets in ten, and one binary in ten, have a radius.
+    rng = np.random.default_rng(0)
+    dips = load_examples()[0].sample(3000, random_state=0)
+    dips = dips.assign(kind=rng.integers(2, size=len(dips)), real=True, star=range(len(dips)))
+    has_radius = rng.random(len(dips)) < np.where(dips["kind"] == Kind.PLANET, 0.9, 0.1)
+    dips[list(FROM_CATALOGUE)] = np.where(has_radius, 0.1, np.nan)[:, None].repeat(2, axis=1)
+    trees = fit_planet_trees(dips, seed=0, rounds=100)
+    with_radius, without = (
+        margin(trees, matrix_of(dips.assign(**dict.fromkeys(FROM_CATALOGUE, value))))
+        for value in (0.1, np.nan)
+    )
+    assert abs(np.mean(with_radius - without)) < 0.15  # 4.4 if it had learnt from their absence
 
 
 def test_a_saved_classifier_judges_alike_by_name_or_by_column(tmp_path):
@@ -31,11 +72,11 @@ def test_a_saved_classifier_judges_alike_by_name_or_by_column(tmp_path):
 
 def test_a_classifier_for_other_features_is_refused(tmp_path):
     Classifier.pretrained().save(tmp_path)
-    trees = tmp_path / TREES_FILE
+    trees = tmp_path / TREES_FILES[0]
     trees.write_text(trees.read_text().replace('"coverage"', '"colour"'))
     with pytest.raises(InputError, match="other features"):
         Classifier.load(tmp_path)
 
 
 def test_the_shipped_weights_are_small():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 10e6
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 12e6
