@@ -1,6 +1,7 @@
 """Random transits, added to real stars, as the classifier's positive examples."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from exoveil_core.events.measure import Measured
 from exoveil_core.prediction.segments import Segment
 from exoveil_core.prediction.stretches import PPM
 from exoveil_core.simulation.transits import transit_profile
-from exoveil_core.training.corpus import Sample
 from exoveil_core.verdict.kinds import Kind
+
+if TYPE_CHECKING:
+    from exoveil_core.training.corpus import Sample
 
 DEEPEST = 0.45
 LEAST_COVERAGE = 0.7
@@ -24,7 +27,7 @@ class RandomTransit(AddedTransit):
 
 
 def add_random_transits(
-    sample: Sample, noise: Measured, rng: np.random.Generator
+    sample: "Sample", noise: Measured, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[RandomTransit]]:
     """The sample's flux with transits from the noise limit to deep eclipses, and their list."""
     chance = rng.random()
