@@ -1,5 +1,27 @@
-"""Survey."""
+"""Search many stars at once, and see what came of it."""
 
-from exoveil_app.widgets import frame
+import streamlit as st
 
-frame.open_page("Survey")
+from exoveil_app.access import Role
+from exoveil_app.widgets import frame, survey_form, survey_view
+from exoveil_app.workflows.survey import states
+
+frame.open_page("Survey", needs=Role.LEAD)
+st.title("Survey", anchor=False)
+surveys = states.listed()
+busy = any(states.state_of(survey) is states.State.RUNNING for survey in surveys)
+starting, showing = st.columns([1, 3], gap="large")
+
+with starting:
+    survey_form.show(busy=busy)
+
+with showing:
+    if surveys:
+        survey_view.show(survey_view.choose(surveys), busy=busy)
+    else:
+        st.info(
+            "No survey yet. A survey searches every star of a folder, a table or a list of names, "
+            "and puts the candidates in the queue. It runs beside the app, so everybody can go on "
+            "vetting, and it can be stopped and resumed.",
+            icon=":material/travel_explore:",
+        )

@@ -1,5 +1,116 @@
-"""`exoveil survey`."""
+"""`exoveil survey` and `exoveil surveys`."""
 
-from typer import Typer
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from tqdm import tqdm
+from typer import Argument, Exit, Option, Typer
+
+from exoveil_app.access import owner
+from exoveil_app.cli.options import AsJson, Device
+from exoveil_app.cli.stars import Stars, taking_stars
+from exoveil_core import InputError
+
+if TYPE_CHECKING:
+    from db.tables.surveys import Survey
+    from exoveil_app.workflows.survey.sources import Sources
 
 commands = Typer()
+
+
+@commands.command()
+@taking_stars
+def survey(
+    stars: Stars,
+    names: Annotated[
+        Path | None, Option(metavar="FILE", help="Stars' names: a list, or a table's column.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=0, max=512, help="By default one a core; 0 uses this process.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="An existing Dask cluster, not a local one.")
+    ] = None,
+    device: Device = "auto",
+    resume: Annotated[int | None, Option(metavar="NUMBER", help="Go on with this survey.")] = None,
+    again: Annotated[bool, Option("--again", help="Search stars that are done, too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search folders, Parquet tables or named stars, and fill the queue. Repeat it to resume."""
+    from exoveil_app.workflows.survey import states, wording
+
+    if scheduler and workers is not None:
+        raise InputError("--workers is for a local cluster: a scheduler has its own.")
+    if resume is None:
+        resume = states.find_or_create(_sources(stars, names), by=owner(), again=again)
+    elif stars != Stars() or names or again:
+        raise InputError("--resume takes the survey's own stars and options: give no others.")
+    from exoveil_app.workflows.survey.cluster import Cluster
+    from exoveil_app.workflows.survey.running import run
+
+    layout = "{percentage:3.0f}%|{bar:20}| {desc}"
+    with tqdm(total=1, desc=states.LISTING, bar_format=layout, disable=None, leave=False) as bar:
+
+        def show(row: "Survey") -> None:
+            bar.n = row.done / max(row.total, 1)
+            bar.set_description_str(wording.progress(row))
+
+        ended = run(resume, Cluster(scheduler, workers, device), by=owner(), progress=show)
+    if not _report(ended, as_json):
+        raise InputError("No star could be searched.")
+    if ended.state != states.State.FINISHED:
+        raise Exit(130)
+
+
+@commands.command()
+def surveys(
+    number: Annotated[int | None, Argument(help="Show this one's funnel and failures.")] = None,
+    stop: Annotated[bool, Option("--stop", help="Ask it to stop. It can be resumed.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the surveys, or show or stop one."""
+    from exoveil_app.cli import survey_reports
+    from exoveil_app.workflows.survey import states
+
+    if stop and number is None:
+        raise InputError("Say which to stop, as in `exoveil surveys 1 --stop`.")
+    if number is not None and stop:
+        states.request_stop(number, by=owner())
+        print(f"Survey {number} will stop in a moment.")
+    elif number is not None:
+        _report(states.get(number), as_json)
+    elif as_json:
+        print(json.dumps({"surveys": list(map(survey_reports.heading, states.listed()))}))
+    else:
+        print("\n".join(map(survey_reports.line, states.listed())) or "There is no survey yet.")
+
+
+def _sources(stars: Stars, names: Path | None) -> "Sources":
+    from exoveil_app.workflows.inputs import sort_targets
+    from exoveil_app.workflows.survey.sources import Sources, read_names
+
+    if stars.example:
+        raise InputError("A survey is of real stars: use `exoveil search --example --save`.")
+    paths, named = sort_targets(stars.targets or [])
+    named += [*(stars.star or []), *(read_names(names) if names else [])]
+    choices = {name: getattr(stars, name) for name in ("time_column", "flux_column", "time_system")}
+    choices |= {name: (getattr(stars, name) or "").lower() for name in ("unit", "time_unit")}
+    selection = {
+        name: getattr(stars, name) or "all" * stars.all_missions
+        for name in ("quarters", "campaigns", "sectors")
+    }
+    return Sources.of(paths, named, choices=choices, selection=selection, timeout=stars.timeout)
+
+
+def _report(row: "Survey", as_json: bool) -> bool:
+    """False if it has only failures."""
+    from exoveil_app.cli import survey_reports
+    from exoveil_app.workflows.survey import results
+
+    funnel = results.funnel(row.id)
+    if as_json:
+        print(json.dumps(survey_reports.record(row, funnel)))
+    else:
+        print("\n".join(survey_reports.lines(row, funnel)))
+    return bool(funnel.searched or not funnel.failed)

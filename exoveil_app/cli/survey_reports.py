@@ -1,0 +1,74 @@
+"""A survey as JSON and as text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from db.tables.surveys import Survey
+from exoveil_app.workflows.survey import results, wording
+from exoveil_app.workflows.survey.results import Funnel
+from exoveil_app.workflows.survey.states import State, state_of
+
+FAILURES_SHOWN = 10
+
+
+def heading(survey: Survey) -> dict[str, Any]:
+    return {
+        "survey": survey.id,
+        "title": survey.title,
+        "state": state_of(survey),
+        "problem": survey.problem,
+        "stars": survey.total,
+        "done": survey.done,
+        "seconds": survey.seconds,
+    }
+
+
+def record(survey: Survey, funnel: Funnel) -> dict[str, Any]:
+    return heading(survey) | {
+        "searched": funnel.searched,
+        "with_candidates": funnel.with_candidates,
+        "light_curves": funnel.segments,
+        "funnel": funnel.steps,
+        "not_checked": funnel.unchecked,
+        "bad_days": [
+            {"mission": one.mission, "time": one.time[at].item(), "stars": one.stars[at].item()}
+            for one in results.timelines(survey.id)
+            for at in one.worst(one.time.size)
+        ],
+        "failures": [row._asdict() for row in results.failures(survey.id)],
+    }
+
+
+def line(survey: Survey) -> str:
+    state = state_of(survey)
+    done = f"{state}, {survey.done:,} of {survey.total:,} stars"
+    return _printable(
+        f"Survey {survey.id} of {survey.title}: "
+        + (wording.progress(survey) if state is State.RUNNING else done)
+    )
+
+
+def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
+    yield line(survey)
+    if survey.problem:
+        yield survey.problem
+    if funnel.searched:
+        yield wording.stars(survey, funnel)
+        yield from (f"{count:>11,}  {step}" for step, count in funnel.steps.items())
+    if funnel.unchecked:
+        yield wording.unchecked(funnel)
+    yield from (wording.bad_days(one) for one in results.timelines(survey.id) if one.bad.any())
+    if funnel.failures:
+        yield wording.failures(funnel)
+        for _, item, message in results.failures(survey.id, FAILURES_SHOWN):
+            yield _printable(f"  {item}: {message}")
+        if sum(funnel.failures.values()) > FAILURES_SHOWN:
+            yield f"  `exoveil surveys {survey.id} --json` lists them all."
+    if state_of(survey) not in (State.RUNNING, State.FINISHED):
+        yield f"`exoveil survey --resume {survey.id}` goes on with it."
+    elif funnel.steps["Entries in the queue"]:
+        yield "`exoveil app` opens the queue."
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

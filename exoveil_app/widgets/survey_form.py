@@ -1,0 +1,52 @@
+"""Starting a survey."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows.survey import states
+from exoveil_app.workflows.survey.sources import Sources, parse_names
+from exoveil_core.curves.choices import TIME_SYSTEMS, UNITS
+
+AUTOMATIC = "Automatic"
+
+
+def show(*, busy: bool) -> None:
+    with st.form("survey", border=True):
+        path = st.text_input(
+            "Folder or table on the server",
+            placeholder="/data/sector-14",
+            max_chars=4000,
+            help="A folder with its subfolders, a Parquet table, or a list of names.",
+        )
+        names = st.text_area("Or stars by name", placeholder="Kepler-167\nTIC 55525572")
+        with st.expander("Options"):
+            choices = {
+                "time_column": st.text_input("Time column", placeholder=AUTOMATIC),
+                "flux_column": st.text_input("Flux column", placeholder=AUTOMATIC),
+                "unit": st.selectbox("Unit", UNITS, index=None, placeholder=AUTOMATIC),
+                "time_system": st.selectbox(
+                    "Time system", TIME_SYSTEMS, None, placeholder=AUTOMATIC
+                ),
+            }
+            selection = {
+                kind: st.text_input(
+                    f"{kind.capitalize()} to fetch", placeholder="All, or as in 1-4,7"
+                )
+                for kind in ("quarters", "campaigns", "sectors")
+            }
+            workers = st.number_input("Workers", 1, 512, None, placeholder="One for each core")
+            again = st.checkbox("Search again what an earlier survey of these has done")
+        waits = "One survey runs at a time." if busy else None
+        asked = st.form_submit_button("Start the survey", waits, type="primary", disabled=busy)
+    if asked:
+        with frame.refusals_shown():
+            # As a file manager copies a path: in quotes.
+            paths = [Path(text) for text in [path.strip().strip("\"'")] if text]
+            sources = Sources.of(paths, parse_names(names), choices=choices, selection=selection)
+            survey_id = states.find_or_create(sources, by=actor(), again=again)
+            states.launch(survey_id, by=actor(), workers=workers)
+            st.query_params["survey"] = str(survey_id)
+            st.rerun()

@@ -1,0 +1,69 @@
+"""Where a survey's workers are: started here, or at an existing Dask scheduler."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+from exoveil_core import InputError
+
+BYTES_A_WORKER = 1.5e9
+MOST_USUAL_WORKERS = 16
+CONNECTING_SECONDS = 10
+SETTINGS = {
+    "distributed.scheduler.allowed-failures": 0,  # we find the guilty file with fewer deaths
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.large-graph-warning-threshold": "2GB",  # a table's curves travel in tasks
+}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    scheduler: str | None = None  # by default Dask's own setting, if there is one
+    workers: int | None = None  # local ones; 0 searches in this process
+    device: str = "auto"
+
+    @property
+    def address(self) -> str | None:
+        usual = dask.config.get("scheduler-address", None) if self.workers is None else None
+        return self.scheduler or usual
+
+
+@contextmanager
+def connected(cluster: Cluster, most_workers: int) -> Iterator[Client]:
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(SETTINGS))
+        if cluster.address:
+            yield stack.enter_context(_existing(cluster.address))
+        else:
+            usual = min(CPU_COUNT, int(MEMORY_LIMIT / BYTES_A_WORKER), MOST_USUAL_WORKERS)
+            local = stack.enter_context(_local(min(cluster.workers or max(usual, 1), most_workers)))
+            yield stack.enter_context(Client(local))
+
+
+def _existing(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECTING_SECONDS)
+    except (OSError, ValueError, TypeError) as error:
+        hint = "It looks like tcp://host:8786, as `dask scheduler` prints it."
+        raise InputError(f"No Dask scheduler answers at {address}. {hint}") from error
+
+
+def _local(workers: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        security=True,  # or any other user of this computer could run code as us
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,  # Dask would pause a worker for good, with nothing of its own to free
+        silence_logs=logging.CRITICAL,
+    )

@@ -1,0 +1,138 @@
+"""Batches out to the workers and outcomes back, with only a few in flight at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import islice
+
+from distributed import Client, Future, KilledWorker, wait
+
+from exoveil_app.storage.surveys import Cause, Failure, Outcome
+from exoveil_app.workflows.survey.cluster import Cluster, connected
+from exoveil_app.workflows.survey.searching import (
+    Job,
+    NoAccess,
+    describe_worker,
+    failed,
+    search_batch,
+)
+from exoveil_app.workflows.survey.targets import Loaded, Target, in_batches, load, load_rows
+from exoveil_core import InputError
+
+STARTING, WAITING, SEARCHING = "Starting the workers", "Waiting for a worker", "Searching"
+CPU_SEGMENTS, GPU_SEGMENTS = 64, 1024  # in a batch
+SMALLEST_BATCH = 8
+TABLE_ROWS_AT_ONCE = 1024  # each pass over a table decodes it from the start of a row group
+PATIENCE_SECONDS = 1  # between looks at whether to stop
+CRASH = "Its worker died while searching it alone, perhaps for lack of memory."
+
+Step = tuple[str, list[Outcome]]  # the stage, and what has just finished
+Batch = Sequence[Target | Loaded]
+
+
+def search_all(targets: Sequence[Target], job: Job, cluster: Cluster) -> Iterator[Step]:
+    """Yields at least once a second while it waits, so that the caller can stop it."""
+    yield STARTING, []
+    if cluster.workers == 0:
+        _, device = describe_worker(job.device)
+        yield SEARCHING, []
+        for batch in _batches(targets, device, workers=1):
+            yield SEARCHING, search_batch(replace(job, stars=batch))
+        return
+    useful = sum(1 for _ in in_batches(targets, SMALLEST_BATCH))
+    with connected(cluster, most_workers=useful) as client:
+        try:
+            yield from _Dispatcher(client, replace(job, remote=bool(cluster.address))).run(targets)
+        except (OSError, CancelledError) as error:
+            raise InputError("The Dask scheduler was lost. What was done is kept.") from error
+
+
+def _batches(targets: Sequence[Target], device: str, workers: int) -> Iterator[Batch]:
+    share = sum(target.segments for target in targets) // (4 * workers)
+    size = min(max(share, SMALLEST_BATCH), CPU_SEGMENTS if device == "cpu" else GPU_SEGMENTS)
+    for part in in_batches(targets, size * max(TABLE_ROWS_AT_ONCE // size, 1)):
+        rows = load_rows(part) if part[0].rows else None
+        for batch in in_batches(part, size):
+            yield list(islice(rows, len(batch))) if rows else batch
+
+
+class _Dispatcher:
+    def __init__(self, client: Client, job: Job) -> None:
+        self.client, self.job = client, job
+        self.in_flight: dict[Future, Batch] = {}
+        self.suspects: list[Target | Loaded] = []
+        self.shares_disk = True
+
+    def run(self, targets: Sequence[Target]) -> Iterator[Step]:
+        while not (threads := self.client.nthreads()):
+            yield WAITING, []
+            with suppress(TimeoutError):
+                self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        device = self._common_device(list(threads))
+        yield SEARCHING, []
+        yield from self._drain(_batches(targets, device, sum(threads.values())), alone=False)
+        # Dask blames every task that a dead worker held. Alone, only the guilty star dies again.
+        yield from self._drain(([star] for star in self.suspects), alone=True)
+
+    def _common_device(self, workers: list[str]) -> str:
+        asked = [
+            self._submit(describe_worker, self.job.device, workers=[one], allow_other_workers=True)
+            for one in workers
+        ]
+        try:
+            versions, devices = map(set, zip(*self.client.gather(asked), strict=True))
+        except InputError:
+            raise
+        except Exception as error:
+            advice = "Install ExoVeil on them and on the scheduler"
+            raise InputError(f"The workers cannot search. {advice}: {error}") from error
+        if others := versions - {version("exoveil-vet")}:
+            raise InputError(f"A worker has ExoVeil {min(others)}: install this version there.")
+        return "cpu" if "cpu" in devices else devices.pop()
+
+    def _drain(self, batches: Iterable[Batch], *, alone: bool) -> Iterator[Step]:
+        waiting = iter(batches)
+        while True:
+            threads = sum(self.client.nthreads().values())
+            room = (1 if alone else 2 * max(threads, 1)) - len(self.in_flight)
+            for batch in islice(waiting, max(room, 0)):
+                self._send(batch)
+            if not self.in_flight:
+                return
+            with suppress(TimeoutError):
+                wait(list(self.in_flight), PATIENCE_SECONDS, "FIRST_COMPLETED")
+            done = [future for future in self.in_flight if future.done()]
+            outcomes = [one for future in done for one in self._collect(future, alone)]
+            yield SEARCHING if threads else WAITING, outcomes
+
+    def _send(self, batch: Batch) -> None:
+        """What another computer cannot read, the archive's cache included, is read here."""
+        if self.job.remote:
+            batch = [
+                load(star, self.job.sources)
+                if isinstance(star, Target) and not (star.paths and self.shares_disk)
+                else star
+                for star in batch
+            ]
+        self.in_flight[self._submit(search_batch, replace(self.job, stars=batch))] = batch
+
+    def _submit(self, *call: object, **options: object) -> Future:
+        return self.client.submit(*call, pure=False, **options)
+
+    def _collect(self, future: Future, alone: bool) -> list[Outcome]:
+        batch = self.in_flight.pop(future)
+        try:
+            return future.result(timeout=60)
+        except NoAccess:
+            self.shares_disk = False
+            self._send(batch)
+        except TimeoutError:  # its worker died holding the result, and Dask is redoing it
+            self.in_flight[future] = batch
+        except KilledWorker:
+            if alone:
+                star = Loaded(batch[0]) if isinstance(batch[0], Target) else batch[0]
+                return [failed(star, Failure(star.target.name, Cause.CRASH, CRASH))]
+            self.suspects += batch
+        return []

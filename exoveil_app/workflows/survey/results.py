@@ -1,0 +1,91 @@
+"""What a survey came to: its funnel, its failures, and its events against time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from sqlalchemy import Row
+
+from db import surveys
+from exoveil_app.storage import workspace
+from exoveil_core.curves.corpus import AXIS_OF_MISSION
+from exoveil_core.known.matching import Status
+
+BIN_DAYS = 0.25
+UNCATALOGUED = (Status.NEW, Status.KNOWN_STAR)
+
+
+@dataclass(frozen=True)
+class Funnel:
+    searched: int  # stars
+    failed: int
+    with_candidates: int
+    segments: int  # quarters, sectors or files
+    steps: dict[str, int]  # each a part of the one before
+    unchecked: int  # left out of the last step, since no catalogue could answer for them
+    failures: dict[str, int]  # stars and files, by cause
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Of one mission. Only the bins in which a star dips."""
+
+    mission: str
+    time_label: str
+    time: np.ndarray  # the bins' middles
+    stars: np.ndarray
+    candidates: np.ndarray  # stars whose dip is one
+    usual: np.ndarray
+    bad: np.ndarray
+
+    def worst(self, count: int) -> np.ndarray:
+        """The indices of the bad bins with the most stars."""
+        bad = np.flatnonzero(self.bad)
+        return bad[np.argsort(-self.stars[bad], kind="stable")][:count]
+
+
+def funnel(survey_id: int) -> Funnel:
+    with workspace.database().reading() as session:
+        totals = surveys.totals(session, survey_id)
+        kinds = surveys.entries_by_kind(session, survey_id)
+        causes = surveys.failures_by_cause(session, survey_id)
+    single = [kind for kind in kinds if kind.single]
+    sound = [kind for kind in single if kind.sound]
+    steps = {
+        "Dips scored": totals.peaks,
+        "Above the threshold": totals.candidate_events,
+        "Entries in the queue": sum(kind.entries for kind in kinds),
+        "Single": sum(kind.entries for kind in single),
+        "Failing no check": sum(kind.entries for kind in sound),
+        "In no catalogue": sum(kind.entries for kind in sound if kind.known in UNCATALOGUED),
+    }
+    unchecked = sum(kind.entries for kind in sound if kind.known == Status.UNCHECKED)
+    if unchecked and unchecked == steps["Failing no check"]:
+        del steps["In no catalogue"]  # a zero would say that they are all known
+    stars = totals.searched, totals.failed, totals.with_candidates
+    return Funnel(*stars, totals.segments, steps, unchecked, causes)
+
+
+def failures(survey_id: int, limit: int | None = None) -> Sequence[Row[str, str, str]]:
+    """Rows of cause, item and message."""
+    with workspace.database().reading() as session:
+        return surveys.failures(session, survey_id, limit)
+
+
+def timelines(survey_id: int) -> list[Timeline]:
+    """The one with the most events first."""
+    from exoveil_core.vetting.bad_days import is_bad, usual_counts  # brings scipy
+
+    with workspace.database().reading() as session:
+        rows = surveys.stars_dipping(session, survey_id, BIN_DAYS)
+    found = []
+    for (mission, dated), group in groupby(rows, key=lambda row: row[:2]):
+        bins, stars, candidates = np.array([row[2:] for row in group], np.int64).T
+        offset = AXIS_OF_MISSION.get(mission, 0.0) if dated else 0.0
+        label = "BJD" + (f" − {offset:.0f}" if offset else "") if dated else "The files' own time"
+        name = (mission or "Unknown mission") + ("" if dated else ", undated")
+        time, usual = (bins + 0.5) * BIN_DAYS - offset, usual_counts(bins, stars)
+        bad = is_bad(stars, usual)
+        found.append(Timeline(name, f"{label} (days)", time, stars, candidates, usual, bad))
+    return sorted(found, key=lambda timeline: -timeline.stars.sum())

@@ -1,0 +1,158 @@
+"""A survey from its sources to the queue. Each star is stored with the mark that it is done."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from time import monotonic
+
+from sqlalchemy.orm import Session
+
+from db import models, surveys
+from db.tables import SHIPPED_MODEL
+from db.tables.surveys import Survey
+from exoveil_app.access import Actor, Role, require
+from exoveil_app.storage import workspace
+from exoveil_app.storage.classifiers import load_classifier
+from exoveil_app.storage.entries import Prepared
+from exoveil_app.storage.surveys import WORTH_RETRYING, Failure, Outcome, store_outcomes
+from exoveil_app.workflows import dossiers
+from exoveil_app.workflows.queueing import compare_with_other_stars
+from exoveil_app.workflows.survey import states
+from exoveil_app.workflows.survey.cluster import Cluster
+from exoveil_app.workflows.survey.dispatching import SEARCHING, search_all
+from exoveil_app.workflows.survey.searching import Job
+from exoveil_app.workflows.survey.sources import Sources
+from exoveil_app.workflows.survey.states import State
+from exoveil_app.workflows.survey.targets import Target, list_targets
+from exoveil_core import InputError
+
+COMPARING = "Comparing candidates with the other stars"
+CURVES_ALWAYS_KEPT = 300  # rounds add transits to real stars that have none
+CURVES_A_TRANSACTION = 16  # a vote waits for it
+STARS_COMPARED_AT_ONCE = 50
+
+
+class _Stop(Exception):
+    pass
+
+
+def run(
+    survey_id: int,
+    cluster: Cluster,
+    *,
+    by: Actor,
+    progress: Callable[[Survey], None] = lambda _: None,
+) -> Survey:
+    """What it has not done yet. Returns when that is done, or when it is asked to stop."""
+    require(by, Role.LEAD)
+    sources = states.claim(survey_id)
+    runner = _Runner(survey_id, progress)
+    try:
+        runner.search(sources, cluster)
+        runner.compare()
+    except (_Stop, KeyboardInterrupt):
+        return runner.end(State.STOPPED)
+    except Exception as error:
+        expected = isinstance(error, InputError)
+        runner.end(State.FAILED, str(error) if expected else f"{type(error).__name__}: {error}")
+        raise
+    return runner.end(State.FINISHED)
+
+
+class _Runner:
+    def __init__(self, survey_id: int, progress: Callable[[Survey], None]) -> None:
+        self.id, self.progress, self.last_counted = survey_id, progress, monotonic()
+
+    def search(self, sources: Sources, cluster: Cluster) -> None:
+        if not (waiting := self._not_done(list_targets(sources))):
+            return
+        with workspace.database().reading() as session:
+            model_id = models.in_service(session)
+            classifier = load_classifier(session, model_id)  # now, and not while votes wait
+        options = replace(sources, paths=(), names=())
+        job = Job((), options, cluster.device, None if model_id == SHIPPED_MODEL else classifier)
+        weights = {target.key: target.segments for target in waiting}
+        total, done, started = sum(weights.values()), 0, monotonic()
+        with closing(search_all(waiting, job, cluster)) as steps:
+            for stage, outcomes in steps:
+                for part in _in_short_transactions(outcomes):
+                    self._store(part)
+                done += sum(weights[outcome.key] for outcome in outcomes)
+                if not done and stage != SEARCHING:
+                    started = monotonic()
+                self._report(stage, (monotonic() - started) * (total / done - 1) if done else None)
+
+    def compare(self) -> None:
+        with workspace.database().reading() as session:
+            star_ids = session.scalars(surveys.stars_with_candidates(self.id)).all()
+        for count, star_id in enumerate(filter(None, star_ids)):
+            if count % STARS_COMPARED_AT_ONCE == 0:
+                self._report(COMPARING, None)
+            compare_with_other_stars(star_id)
+
+    def end(self, state: State, problem: str | None = None) -> Survey:
+        with self._changing() as (_, survey):
+            survey.state, survey.problem, survey.seconds_left = state, problem, None
+        return survey
+
+    def _not_done(self, targets: list[Target]) -> list[Target]:
+        for target in targets[:CURVES_ALWAYS_KEPT]:
+            target.keep_curve = True
+        with workspace.database().reading() as session:
+            recorded = surveys.keys_done(session, self.id)
+            done = recorded - surveys.keys_failed_by(session, self.id, WORTH_RETRYING)
+        waiting = [target for target in targets if target.key not in done]
+        void = recorded - done.intersection(target.key for target in targets)
+        with self._changing() as (session, survey):
+            surveys.forget(session, self.id, void)
+            survey.total, survey.done = len(targets), len(targets) - len(waiting)
+        return waiting
+
+    def _store(self, outcomes: Sequence[Outcome]) -> None:
+        try:
+            with self._changing() as (session, survey):
+                stored = store_outcomes(session, self.id, outcomes)
+                survey.done += len(outcomes)
+        except workspace.StorageError:
+            raise
+        except Exception as error:  # one star's fault must not block the survey at every resume
+            first = outcomes[0]
+            if len(outcomes) == 1 and not first.segments:
+                raise
+            refused = Outcome(first.key, first.name, [Failure.unexpected(first.name, error)])
+            for outcome in outcomes if len(outcomes) > 1 else [refused]:
+                self._store([outcome])
+            return
+        for one in stored:
+            if one.has_history:
+                dossiers.summarise(one.star.id)
+
+    def _report(self, stage: str, seconds_left: float | None) -> None:
+        with self._changing() as (_, survey):
+            survey.stage, survey.seconds_left = stage, seconds_left
+        self.progress(survey)
+        if survey.stop_requested:
+            raise _Stop
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[Session, Survey]]:
+        with workspace.database().writing() as session:
+            survey = session.get_one(Survey, self.id)
+            yield session, survey
+            now = monotonic()
+            survey.seconds += now - self.last_counted
+            survey.updated_at, self.last_counted = datetime.now(UTC), now
+
+
+def _in_short_transactions(outcomes: Sequence[Outcome]) -> Iterator[list[Outcome]]:
+    part: list[Outcome] = []
+    curves = 0
+    for outcome in outcomes:
+        part.append(outcome)
+        curves += outcome.segments if isinstance(outcome.kept, Prepared) else 0
+        if curves >= CURVES_A_TRANSACTION:
+            yield part
+            part, curves = [], 0
+    if part:
+        yield part

@@ -1,0 +1,138 @@
+"""Starting, watching and stopping surveys. Nothing here is slow to import or to run."""
+
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from threading import Thread
+from typing import Any
+
+import psutil
+from sqlalchemy.orm import Session
+
+from db import surveys
+from db.tables.surveys import Survey
+from exoveil_app import settings
+from exoveil_app.access import Actor, Role, require
+from exoveil_app.storage import workspace
+from exoveil_app.workflows.survey.sources import Sources
+from exoveil_core import InputError
+
+LISTING = "Listing the stars"
+SILENCE_ELSEWHERE = timedelta(minutes=10)  # after which another computer's survey counts as dead
+MOST_LISTED = 50
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"  # never stored: it died with no time to say so
+
+
+def state_of(survey: Survey) -> State:
+    state = State(survey.state)
+    return State.INTERRUPTED if state is State.RUNNING and not _is_alive(survey) else state
+
+
+def find_or_create(sources: Sources, *, by: Actor, again: bool = False) -> int:
+    """The same sources give the same survey, to be resumed, unless it is wanted `again`."""
+    require(by, Role.LEAD)
+    with workspace.database().writing() as session:
+        survey = None if again else surveys.latest_of(session, sources.hash)
+        survey = survey or Survey(
+            title=sources.title.encode(errors="replace").decode(),
+            started_by=by.name,
+            sources_hash=sources.hash,
+            state=State.STOPPED,
+            updated_at=datetime.now(UTC),
+        )
+        survey.sources = asdict(sources)
+        session.add(survey)
+    return survey.id
+
+
+def listed() -> list[Survey]:
+    if not workspace.exists():
+        return []
+    with workspace.database().reading() as session:
+        return list(surveys.newest_first(session, MOST_LISTED))
+
+
+def get(survey_id: int) -> Survey:
+    with workspace.database().reading() as session:
+        return _get(session, survey_id)
+
+
+def launch(survey_id: int, *, by: Actor, workers: int | None = None) -> None:
+    """Run it in a process of its own, which outlives this one and yields the processor to it."""
+    require(by, Role.LEAD)
+    command = [sys.executable, "-m", "exoveil_app.workflows.survey", str(survey_id)]
+    command += [] if workers is None else [str(workers)]
+    settings.home().mkdir(parents=True, exist_ok=True)
+    with (
+        workspace.database().writing() as session,
+        (settings.home() / "surveys.log").open("a") as log,
+    ):
+        survey = _idle(session, survey_id)
+        child = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+        _hand_to(survey, child.pid)
+    Thread(target=child.wait, daemon=True).start()
+
+
+def claim(survey_id: int) -> Sources:
+    """Make it this process's, if no other is running it."""
+    with workspace.database().writing() as session:
+        survey = _get(session, survey_id)
+        if survey.state != State.RUNNING or survey.process != _identity():
+            _hand_to(_idle(session, survey_id), None)
+        return Sources(**survey.sources)
+
+
+def request_stop(survey_id: int, *, by: Actor) -> None:
+    require(by, Role.LEAD)
+    with workspace.database().writing() as session:
+        survey = _get(session, survey_id)
+        survey.stop_requested = state_of(survey) is State.RUNNING
+
+
+def _get(session: Session, survey_id: int) -> Survey:
+    if not 0 < survey_id < 2**31 or not (survey := session.get(Survey, survey_id)):
+        raise InputError(f"There is no survey {survey_id}: see `exoveil surveys`.")
+    return survey
+
+
+def _idle(session: Session, survey_id: int) -> Survey:
+    survey = _get(session, survey_id)
+    if state_of(survey) is State.RUNNING:
+        raise InputError(f"Survey {survey_id} is already running.")
+    return survey
+
+
+def _hand_to(survey: Survey, pid: int | None) -> None:
+    survey.state, survey.stage, survey.process = State.RUNNING, LISTING, _identity(pid)
+    survey.stop_requested, survey.problem, survey.seconds_left = False, None, None
+    survey.updated_at = datetime.now(UTC)
+
+
+def _identity(pid: int | None = None) -> dict[str, Any]:
+    """With its start, since pids are used again; counted from the boot, since clocks are set."""
+    process = psutil.Process(pid)
+    started = round(process.create_time() - psutil.boot_time(), 2)
+    return {"host": socket.gethostname(), "pid": process.pid, "started": started}
+
+
+def _is_alive(survey: Survey) -> bool:
+    process = survey.process or {}
+    if process.get("host") != socket.gethostname():
+        return datetime.now(UTC) - survey.updated_at < SILENCE_ELSEWHERE
+    with suppress(psutil.Error):
+        ended = psutil.Process(process["pid"]).status() == psutil.STATUS_ZOMBIE
+        return not ended and abs(_identity(process["pid"])["started"] - process["started"]) < 2
+    return False

@@ -1,0 +1,49 @@
+"""A survey in words, for the page and the command line alike."""
+
+from db.tables.surveys import Survey
+from exoveil_app.wording import count
+from exoveil_app.workflows.survey.results import Funnel, Timeline
+
+BAD_DAYS_NAMED = 5
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def progress(survey: Survey) -> str:
+    done = f": {survey.done:,} of {count(survey.total, 'star')}" if survey.total else ""
+    left = f", about {duration(survey.seconds_left)} left" if survey.seconds_left else ""
+    return ("Stopping" if survey.stop_requested else survey.stage) + done + left
+
+
+def stars(survey: Survey, funnel: Funnel) -> str:
+    return (
+        f"Searched {funnel.searched:,} of {count(survey.total, 'star')} "
+        f"({count(funnel.segments, 'light curve')}) in {duration(survey.seconds)}; "
+        f"{funnel.with_candidates:,} with a candidate."
+    )
+
+
+def unchecked(funnel: Funnel) -> str:
+    return (
+        f"{count(funnel.unchecked, 'single candidate')} could not be checked against a catalogue: "
+        "none is loaded for the mission, or the files name no star or time system."
+    )
+
+
+def bad_days(timeline: Timeline) -> str:
+    if not timeline.bad.any():
+        return f"{timeline.mission}: at no time do more stars dip together than chance allows."
+    worst = ", ".join(
+        f"{timeline.time[at]:.1f} ({timeline.stars[at]:,} stars, usually {timeline.usual[at]:.0f})"
+        for at in timeline.worst(BAD_DAYS_NAMED)
+    )
+    return f"{timeline.mission}: many stars dip together, which is the spacecraft, on day {worst}."
+
+
+def failures(funnel: Funnel) -> str:
+    causes = "; ".join(f"{number:,} × {cause}" for cause, number in funnel.failures.items())
+    return f"Left out: {causes}."

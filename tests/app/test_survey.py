@@ -1,0 +1,238 @@
+import json
+import os
+import sys
+from dataclasses import replace
+
+import dask
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+from sqlalchemy import func, select
+
+from db.tables import Candidate, Label, Photometry, Star, Stretch
+from exoveil_app.access import Actor, NotAllowed, Role, owner
+from exoveil_app.cli import main
+from exoveil_app.storage import surveys as stored_surveys
+from exoveil_app.storage import workspace
+from exoveil_app.workflows import vetting
+from exoveil_app.workflows.survey import dispatching, results, running, states
+from exoveil_app.workflows.survey.cluster import Cluster
+from exoveil_app.workflows.survey.sources import Sources, parse_names
+from exoveil_app.workflows.survey.states import State
+from exoveil_core import InputError
+from exoveil_core.curves.reading import read_curve
+from tests.holdings import publish_kepler_9000
+from tests.stars import queue
+from tests.surveying import dask_cluster, tess_star, write_folder, write_star
+
+SERIAL = Cluster(workers=0)
+
+
+def survey(*paths, names=(), cluster=SERIAL, progress=lambda _: None):
+    survey_id = states.find_or_create(Sources.of(paths, names), by=owner())
+    return running.run(survey_id, cluster, by=owner(), progress=progress)
+
+
+def candidates():
+    with workspace.database().reading() as session:
+        return sorted(session.scalars(select(Candidate)), key=lambda row: (row.star.name, row.time))
+
+
+def count(table):
+    with workspace.database().reading() as session:
+        return session.scalar(select(func.count()).select_from(table))
+
+
+def causes(ended):
+    return {os.path.basename(item): cause for cause, item, _ in results.failures(ended.id)}  # noqa: PTH119
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_folder(tmp_path / "curves", 12)
+
+
+def test_bad_files_are_recorded_with_their_causes_and_the_rest_go_on(folder, each_database):
+    (folder / "empty.csv").touch()
+    (folder / "flat.csv").write_text("time,flux\n" + "".join(f"{t},1.{t % 7}\n" for t in range(50)))
+    (folder / os.fsdecode(b"\xff.fits")).write_bytes(b"SIMPLE  = cut short")
+    write_star(folder, 20, 2, 7, 12, 17, 22)
+    ended = survey(folder)
+    funnel = results.funnel(ended.id)
+    assert (ended.state, ended.done, ended.total) == (State.FINISHED, 16, 16)
+    assert causes(ended) == {
+        "empty.csv": "cannot be read",
+        "?.fits": "cannot be read",
+        "flat.csv": "cannot be searched",
+    }
+    assert (funnel.searched, funnel.failed, funnel.with_candidates) == (13, 3, 4)
+    assert list(funnel.steps.values())[1:] == [8, 4, 3, 3]
+    assert "In no catalogue" not in funnel.steps
+    assert [row.dips for row in candidates()] == [1, 5, 1, 1]
+
+
+def test_a_stopped_survey_resumes_with_only_what_is_left_or_changed(folder, monkeypatch):
+    def stop_after_a_batch(row):
+        if row.done:
+            states.request_stop(row.id, by=owner())
+            raise KeyboardInterrupt
+
+    stopped = survey(folder, progress=stop_after_a_batch)
+    assert (stopped.state, stopped.done) == (State.STOPPED, 8)
+    first = candidates()[0]
+    vetting.cast_vote(first, Label.PLANET, by=owner())
+    write_star(folder, 1, 9)
+    searched, search_batch = [], dispatching.search_batch
+    monkeypatch.setattr(
+        dispatching, "search_batch", lambda job: searched.extend(job.stars) or search_batch(job)
+    )
+    ended = survey(folder)
+    assert (ended.id, ended.state, ended.done, len(searched)) == (stopped.id, State.FINISHED, 12, 5)
+    assert [row.star.name for row in candidates()] == ["TIC 1", "TIC 12", "TIC 4", "TIC 8"]
+    assert vetting.candidate(first.id).label == Label.PLANET
+    assert results.funnel(ended.id).searched == 12
+
+
+def test_a_star_that_cannot_be_stored_does_not_hold_up_the_others(folder, monkeypatch):
+    store = stored_surveys.entries.store
+    monkeypatch.setattr(
+        stored_surveys.entries,
+        "store",
+        lambda session, one: 1 / 0 if one.curve.star == "TIC 4" else store(session, one),
+    )
+    assert causes(survey(folder)) == {"TIC 4": "unexpected error"}
+    monkeypatch.setattr(stored_surveys.entries, "store", store)
+    assert causes(survey(folder)) == {}
+    assert len(candidates()) == 3
+
+
+def test_quiet_stars_keep_no_curve_yet_expose_a_bad_day(tmp_path, monkeypatch, each_database):
+    monkeypatch.setattr(running, "CURVES_ALWAYS_KEPT", 0)
+    stars = [(f"TIC {n}", *tess_star(n, *[10.1] * (n < 7))) for n in range(1, 13)]
+    table = pd.DataFrame([*stars, ("TIC 99", [1.0], [1.0, 2.0])], columns=["star", "time", "flux"])
+    table.to_parquet(tmp_path / "curves.parquet")
+    ended = survey(tmp_path / "curves.parquet")
+    assert causes(ended) == {"TIC 99": "cannot be read"}
+    assert (count(Star), count(Photometry), count(Stretch)) == (12, 6, 12)
+    assert [row.failed_checks for row in candidates()] == [1] * 6
+    (timeline,) = results.timelines(ended.id)
+    assert (timeline.mission, timeline.time[timeline.bad].tolist()) == ("TESS", [1693.125])
+
+    later = read_curve(write_star(tmp_path, 12, 5))
+    assert len(queue(replace(later, time=later.time + 30))) == 1
+    assert (count(Star), count(Photometry), count(Stretch)) == (12, 7, 13)
+
+
+def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, monkeypatch, capsys):
+    publish_kepler_9000(mast)
+    (tmp_path / "stars.txt").write_text("# wanted\nKepler-9000\nKepler-9001\n")
+    command = ["exoveil", "survey", str(tmp_path / "stars.txt"), "--workers=0", "--json"]
+    monkeypatch.setattr(sys, "argv", command)
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    report = json.loads(capsys.readouterr().out)
+    assert (report["state"], report["searched"], report["funnel"]["Single"]) == ("finished", 1, 1)
+    assert [(f["item"], f["cause"]) for f in report["failures"]] == [
+        ("Kepler-9001", "no such star")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TIC 1\r\n\r\nTIC 2\r\n",
+        "TIC 1, TIC 2",
+        "My targets\nra;TIC ID;note\n10,5;1;bright\n;;\n11;2;".replace("10,5", '"10,5"'),
+        "# list\nName\tmag\nTIC 1\t9.1\nTIC 2\t8",
+        "TIC 1,bright\nTIC 2,faint",
+    ],
+)
+def test_lists_of_names_as_people_save_them(text):
+    assert parse_names(text) == ["TIC 1", "TIC 2"]
+
+
+def test_refusals(folder, tmp_path):
+    sources = Sources.of([folder])
+    with pytest.raises(NotAllowed):
+        states.find_or_create(sources, by=Actor("vetter-1", Role.VETTER))
+    with pytest.raises(InputError, match="no such file"):
+        Sources.of([tmp_path / "missing"])
+    with pytest.raises(InputError, match="holds no light-curve files"):
+        survey(write_folder(tmp_path / "empty", 0))
+    assert states.listed()[0].state == State.FAILED
+
+
+def test_a_killed_survey_shows_as_interrupted_and_none_runs_twice(folder):
+    survey_id = states.find_or_create(Sources.of([folder]), by=owner())
+    states.launch(survey_id, by=owner())
+    process = psutil.Process(states.get(survey_id).process["pid"])
+    with pytest.raises(InputError, match="already running"):
+        survey(folder)
+    process.kill()
+    psutil.wait_procs([process])
+    assert states.state_of(states.get(survey_id)) is State.INTERRUPTED
+    assert survey(folder).state == State.FINISHED
+
+
+HOOK = """
+import os
+from exoveil_app.workflows.survey import {module}
+
+def dask_setup(worker):
+    {patch}
+"""
+
+
+def test_two_workers_of_a_real_scheduler_one_killed_midway_match_a_serial_run(
+    tmp_path, monkeypatch
+):
+    folder = write_folder(tmp_path / "curves", 80)
+    survey(folder)
+    serial = candidates()
+    monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "other home"))
+    # These workers see another disk, on which the files are missing.
+    blind = HOOK.format(module="searching", patch="searching.Path = lambda _: Path('/missing')")
+    (tmp_path / "blind.py").write_text("from pathlib import Path" + blind)
+    killed_at = []
+    with dask_cluster(2, f"--preload={tmp_path / 'blind.py'}") as (address, workers):
+        with Client(address) as client:
+            client.wait_for_workers(2)
+
+        def kill_one(row):
+            if row.done and not killed_at:
+                workers[0].kill()
+                killed_at.append(row.done)
+
+        ended = survey(folder, cluster=Cluster(address), progress=kill_one)
+    assert killed_at[0] < 60
+    assert (ended.state, ended.done, causes(ended)) == (State.FINISHED, 80, {})
+    assert len(serial) >= 20
+    assert [row.star.name for row in candidates()] == [row.star.name for row in serial]
+    for column in ("time", "duration", "depth", "score", "promise"):
+        ours, theirs = ([getattr(row, column) for row in rows] for rows in (candidates(), serial))
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+
+
+def test_a_file_that_kills_its_worker_is_recorded_and_the_cluster_is_private(folder, tmp_path):
+    patch = (
+        "read = targets.read_stars; targets.read_stars = lambda paths, *rest: "
+        "read([os._exit(1) if path.name == 'tic8.csv' else path for path in paths], *rest)"
+    )
+    (tmp_path / "fatal.py").write_text(HOOK.format(module="targets", patch=patch))
+    listening = set()
+
+    def look(_):
+        for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+            try:
+                sockets = process.net_connections()
+            except psutil.Error:
+                continue
+            listening.update(one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN)
+
+    with dask.config.set({"distributed.worker.preload": [str(tmp_path / "fatal.py")]}):
+        ended = survey(folder, cluster=Cluster(workers=1), progress=look)
+    assert (ended.state, causes(ended)) == (State.FINISHED, {"TIC 8": "killed its worker"})
+    assert [row.star.name for row in candidates()] == ["TIC 12", "TIC 4"]
+    assert listening == {"127.0.0.1"}
