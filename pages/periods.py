@@ -1,5 +1,29 @@
-"""Periods."""
+"""Does it repeat? A period search on a stored star, blind or anchored on a candidate."""
 
-from exoveil_app.widgets import frame
+import streamlit as st
 
-frame.open_page("Periods")
+from exoveil_app.widgets import frame, periods, repeats
+from exoveil_app.workflows.periods import visible_candidate, visible_star
+
+visitor = frame.open_page("Periods")
+
+with frame.refusals_shown():
+    star_id, candidate_id = periods.linked_id("star"), periods.linked_id("candidate")
+    anchor = None if candidate_id is None else visible_candidate(candidate_id, by=visitor)
+    if (star_id := anchor.star_id if anchor else star_id) is None:
+        periods.choose_star(visitor)
+        st.stop()
+    star, candidates = visible_star(star_id, by=visitor)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        frame.star_heading(star.name, simulated=star.simulated)
+        st.space("stretch")
+        periods.choose_anchor(star, candidates, anchor)
+        limits = periods.choose_range(star)
+        if anchor and st.button("Vet it", icon=":material/fact_check:"):
+            frame.open_candidate(anchor.id)
+        if st.button("Another star"):
+            st.switch_page(frame.PERIODS)
+
+    inquiry = periods.inquiry_into(star, anchor, limits)
+    repeats.show_finding(inquiry, periods.choose_finding(inquiry, limits))

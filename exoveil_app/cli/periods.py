@@ -1,5 +1,68 @@
 """`exoveil periods`."""
 
-from typer import Typer
+import json
+from typing import Annotated
+
+from typer import Option, Typer
+
+from exoveil_app.access import owner
+from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Targets
+from exoveil_core import InputError
 
 commands = Typer()
+Days = Annotated[float | None, Option(metavar="DAYS", help="A limit of the trial periods.")]
+
+
+@commands.command()
+def periods(
+    targets: Targets = None,
+    example: Examples = None,
+    candidate: Annotated[
+        int | None, Option(metavar="ID", min=1, max=2**31 - 1, help="Anchor on a stored candidate.")
+    ] = None,
+    at: Annotated[
+        float | None, Option(metavar="TIME", help="Anchor on the dip at a time on the file's axis.")
+    ] = None,
+    shortest: Days = None,
+    longest: Days = None,
+    most: Annotated[int, Option(min=1, max=30, help="Stop after this many signals.")] = 10,
+    transits: Annotated[bool, Option("--transits", help="List each transit's time.")] = False,
+    as_json: AsJson = False,
+    model: ModelFolder = None,
+    device: Device = "auto",
+) -> None:
+    """Does it repeat? Find periods, masking each signal in turn. Stores nothing."""
+    from exoveil_app.cli import period_reports
+    from exoveil_app.workflows.inputs import read_inputs
+    from exoveil_app.workflows.marking import stored_curve
+    from exoveil_app.workflows.periods import USUAL_DURATION, anchor_at, visible_candidate
+    from exoveil_app.workflows.search import load_detector, search_star
+    from exoveil_core.periods.search import find_signals
+
+    duration = USUAL_DURATION
+    if candidate is None:
+        curves = read_inputs(targets or [], example or [])
+    elif targets or example or at is not None:
+        raise InputError("A stored candidate has its own star and time: give --candidate alone.")
+    else:
+        row = visible_candidate(candidate, by=owner())
+        curves, at, duration = [stored_curve(row.star_id)], row.time, row.duration
+    if at is not None and len(curves) > 1:
+        raise InputError(f"--at names a dip of one star, and there are {len(curves)} stars.")
+    detector = load_detector(model, device)
+    records = []
+    for curve in curves:
+        search = search_star(detector, curve)
+        try:
+            anchor = None if at is None else anchor_at(search, at, duration)
+            findings = find_signals(
+                search.result, anchor=anchor, shortest=shortest, longest=longest, most=most
+            )
+            if as_json:
+                records.append(period_reports.star_record(curve, list(findings)))
+            else:
+                period_reports.print_findings(curve, findings, each_transit=transits)
+        except InputError as refusal:
+            raise InputError(f"{curve.star}: {refusal}") from refusal
+    if as_json:
+        print(json.dumps({"stars": records}, allow_nan=False))

@@ -36,6 +36,11 @@ class Transit:
         return self.depth / self.depth_error
 
     @property
+    def lateness(self) -> float:
+        """Observed minus calculated."""
+        return self.time - self.calculated
+
+    @property
     def centre(self) -> float:
         return self.calculated if np.isnan(self.time) else self.time
 
@@ -75,6 +80,7 @@ class Periodogram:
     peaks: list[Peak] = field(repr=False)  # best first
     threshold: float  # of a peak's significance
     aliases: tuple[float, ...] = ()  # of the best peak
+    anchor: float | None = None  # the time of the dip that every trial period runs through
 
     @property
     def found(self) -> bool:

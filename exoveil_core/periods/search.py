@@ -104,7 +104,7 @@ def _scan(
     power, periods, _ = envelope.table()
     found = bool(peaks) and is_detection(peaks[0], threshold)
     allowed = aliases(evidence, peaks, low) if found else ()
-    return Periodogram(periods, power, peaks, threshold, allowed)
+    return Periodogram(periods, power, peaks, threshold, allowed, anchor and anchor.time)
 
 
 def _ranked(peaks: list[Peak], threshold: float) -> list[Peak]:

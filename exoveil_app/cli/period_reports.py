@@ -1,0 +1,96 @@
+"""A period search as JSON and as text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from exoveil_app import period_wording
+from exoveil_app.cli.reports import console, star_title
+from exoveil_app.period_wording import MINUTES_PER_DAY
+from exoveil_app.units import HOURS_PER_DAY, PPM
+from exoveil_app.wording import with_error
+from exoveil_core import LightCurve
+from exoveil_core.periods.results import Finding, Periodogram, Signal
+
+
+def star_record(curve: LightCurve, findings: list[Finding]) -> dict[str, Any]:
+    signals = [finding.signal for finding in findings if finding.signal]
+    return {
+        "star": curve.star,
+        "time_axis": curve.time_label,
+        "simulated": curve.simulated,
+        "anchor": findings[0].periodogram.anchor,
+        "signals": [
+            _signal_record(curve, signal, finding.periodogram)
+            | {"notes": period_wording.outcome(finding, signals[:number])}
+            for number, (signal, finding) in enumerate(zip(signals, findings, strict=False))
+        ],
+        "left": None if findings[-1].signal else _left_record(findings[-1].periodogram),
+    }
+
+
+def _signal_record(curve: LightCurve, signal: Signal, periodogram: Periodogram) -> dict[str, Any]:
+    return {
+        "period": signal.period,
+        "period_error": signal.period_error,
+        "aliases": list(signal.aliases),
+        "epoch": signal.epoch,
+        "epoch_bjd": None if curve.bjd_offset is None else signal.epoch + curve.bjd_offset,
+        "epoch_error": signal.epoch_error,
+        "duration_hours": signal.duration * HOURS_PER_DAY,
+        "depth_ppm": signal.depth * PPM,
+        "depth_ppm_error": signal.depth_error * PPM,
+        "snr": signal.snr,
+        "significance": periodogram.peaks[0].significance,
+        "threshold": periodogram.threshold,
+        "transits": period_wording.transit_rows(curve, signal),
+    }
+
+
+def _left_record(periodogram: Periodogram) -> dict[str, Any]:
+    """What remains is no detection, so it is given no period."""
+    best = periodogram.peaks[0].significance if periodogram.peaks else None
+    return {"significance": best, "threshold": periodogram.threshold}
+
+
+def print_findings(curve: LightCurve, findings: Iterable[Finding], *, each_transit: bool) -> None:
+    """Each as soon as it is found."""
+    signals: list[Signal] = []
+    for finding in findings:
+        if not signals:
+            console.print(f"{star_title(curve)}. Time: {curve.time_label}.", style="bold")
+        sentences = " ".join(period_wording.outcome(finding, signals))
+        if (signal := finding.signal) is None:
+            console.print(f"\n{sentences}\n")
+            continue
+        signals.append(signal)
+        console.print(f"\nSignal {len(signals)}. {sentences}")
+        numbers = period_wording.measurements(signal)
+        _print_table(numbers, [numbers.values()])
+        if each_transit and signal.timed:
+            _print_transits(signal)
+
+
+def _print_transits(signal: Signal) -> None:
+    rows = (
+        (
+            str(transit.number),
+            with_error(transit.time, transit.time_error),
+            f"{transit.lateness * MINUTES_PER_DAY:+.1f}",
+            with_error(transit.duration, transit.duration_error, HOURS_PER_DAY).replace("nan", ""),
+            with_error(transit.depth, transit.depth_error, PPM),
+        )
+        for transit in signal.timed
+    )
+    _print_table(("Orbit", "Time", "O−C (minutes)", "Hours", "Depth (ppm)"), rows)
+
+
+def _print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        table.add_column(heading, justify="right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console.print(table, soft_wrap=False)
