@@ -1,5 +1,6 @@
 """What app.py hands to `st.App`."""
 
+import logging
 import sys
 import webbrowser
 from collections.abc import AsyncIterator
@@ -21,6 +22,7 @@ MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace), Middleware(FragmentWatch)
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    logging.getLogger("streamlit.error_util").addFilter(_is_no_refusal)
     url = addresses.of_this_server()
     if settings.team() or addresses.listens_beyond_loopback():
         url = _greet_the_team(url)
@@ -40,6 +42,10 @@ def show_refusals(error: Exception) -> bool:
 
         frame.show_dead_end(error)
     return isinstance(error, InputError)
+
+
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], InputError))
 
 
 def _greet_the_team(url: str) -> str:

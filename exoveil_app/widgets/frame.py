@@ -82,6 +82,7 @@ def open_page(title: str, *, needs: Role = Role.VIEWER) -> Actor:
 
 def show_dead_end(refusal: InputError) -> None:
     """For a refusal that cut the page short."""
+    st.logo(LOGO)
     _show_refusal(refusal)
     st.button("Back to the page", icon=":material/arrow_back:", key=f"back-{id(refusal)}")
 

@@ -20,13 +20,16 @@ def test_fifty_writers_cast_ten_thousand_votes_during_a_surveys_inserts(add_cand
     add_candidates([0.5] * 200)
     with ExitStack() as stack:
         vetters = [writers.start(writers.vote, f"process-{n}", 10, 200) for n in range(5)]
-        survey = writers.start(writers.insert_stars, 10_000)
+        survey = writers.start(writers.survey, 10_000)
         for process in (*vetters, survey):
             stack.callback(stack.enter_context(process).kill)
-        writers.go([*vetters, survey])
+        writers.go([survey])
+        assert survey.stdout.readline() == "4\n"
+        writers.go(vetters)
         notes = confirmed(vetters)
         assert [process.wait() for process in vetters] == [0] * 5
-        assert int(survey.stdout.read()) > 0
+        assert len(survey.stdout.read().split()) > 1
+        assert survey.wait() == 0
     assert len(set(notes)) == 10_000
     assert writers.stored_notes() == notes
 

@@ -6,10 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from db.tables import Candidate, Label, Photometry, Star, Vote
-from exoveil_app.access import Actor, Role
+from db.tables import Candidate, Label, Vote
+from exoveil_app.access import Actor, Role, owner
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import vetting
 from tests.running import CHECKOUT
@@ -53,17 +53,19 @@ def vote(name, writers, votes_each):
         list(pool.map(write, range(int(writers))))
 
 
-def insert_stars(until_votes):
-    """As a survey does: one transaction after another, each with a quarter's worth of bytes."""
-    numbers = {"time": 1, "duration": 1, "depth": 0.01, "snr": 9, "false_alarm_rate": 0}
-    for number in count():
-        with workspace.database().writing() as session:
-            if session.get(Vote, int(until_votes)):
-                return print(number)
-            curve = Photometry(overview=b"", events=b"", curve=os.urandom(60_000))
-            star = Star(name=f"star-{number}", simulated=True, time_label="days", photometry=curve)
-            session.add(Candidate(star=star, score=0.5, is_candidate=True, model_id=1, **numbers))
-    return None
+def survey(until_votes):
+    """Searches stars and stores them in batches. Prints how many it has, after each batch."""
+    from exoveil_app.workflows.queueing import enqueue_many
+    from tests.stars import one_transit
+
+    for first in count(1, 4):
+        with workspace.database().reading() as session:
+            if session.scalar(select(func.count(Vote.id))) >= int(until_votes):
+                return
+        enqueue_many(
+            [one_transit(seed, 5 + seed % 30) for seed in range(first, first + 4)], by=owner()
+        )
+        print(first + 3, flush=True)
 
 
 def open_database():
