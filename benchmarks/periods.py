@@ -53,7 +53,10 @@ def missed(cases: list[Trial], found: list[dict], statistic: str) -> Statistic:
     scores = np.nan_to_num([row[statistic] for row in found])
     quiet = np.array([case.number == 0 for case in cases])
     right = np.array(
-        [c.number and c.is_found(f["period"], f["epoch"]) for c, f in zip(cases, found, strict=True)]
+        [
+            c.number and c.is_found(f["period"], f["epoch"])
+            for c, f in zip(cases, found, strict=True)
+        ]
     )
 
     def share(rows: np.ndarray) -> float:
@@ -111,7 +114,9 @@ def main() -> int:
     detector, figures = Detector.pretrained("cpu"), {}
     if options.only != "speed":
         ratio = miss_ratio(detector, list(trials("kepler_test", options.planets)), options.peers)
-        figures[f"{ratio:.2f} of the best peer's misses (target {MISS_TARGET})"] = ratio <= MISS_TARGET
+        figures[f"{ratio:.2f} of the best peer's misses (target {MISS_TARGET})"] = (
+            ratio <= MISS_TARGET
+        )
     if options.only != "misses":
         cases = list(islice(trials("kepler_test", 0), TIMED_CURVES))
         for peer, ratio in speed_ratios(detector, cases).items():

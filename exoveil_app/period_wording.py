@@ -46,7 +46,8 @@ def outcome(finding: Finding, earlier: Sequence[Signal]) -> list[str]:
     repeats = f"It repeats every {signal.period:.4f} days."
     if len(signal.transits) == 2:
         repeats = f"It is seen twice, {signal.period:.4f} days apart."
-    return [repeats, basis, *_aliases(signal), *_kinship(signal, earlier), *_variations(signal)]
+    doubts = *_aliases(signal), *_alternation(signal), *_kinship(signal, earlier)
+    return [repeats, basis, *doubts, *_variations(signal)]
 
 
 def _nothing(finding: Finding, earlier: Sequence[Signal]) -> str:
@@ -73,6 +74,24 @@ def _aliases(signal: Signal) -> list[str]:
     if len(signal.transits) == 2:
         return ["A shorter period would put a transit where the data show none."]
     return []
+
+
+def _alternation(signal: Signal) -> list[str]:
+    halves = [[t for t in signal.transits if t.number % 2 == odd] for odd in (0, 1)]
+    if min(map(len, halves)) < 2:
+        return []
+    weights = [np.array([transit.depth_error**-2 for transit in half]) for half in halves]
+    even, odd = (
+        np.average([transit.depth for transit in half], weights=weight)
+        for half, weight in zip(halves, weights, strict=True)
+    )
+    error = np.sqrt(sum(1 / weight.sum() for weight in weights))
+    if abs(even - odd) < max(5 * error, 0.1 * signal.depth):
+        return []
+    return [
+        f"Its dips are {even * PPM:,.0f} and {odd * PPM:,.0f} ppm deep in turn, as a binary's are "
+        "at twice the period."
+    ]
 
 
 def _kinship(signal: Signal, earlier: Sequence[Signal]) -> list[str]:

@@ -60,7 +60,7 @@ def print_findings(curve: LightCurve, findings: Iterable[Finding], *, each_trans
     signals: list[Signal] = []
     for finding in findings:
         if not signals:
-            console.print(f"{star_title(curve)}. Time: {curve.time_label}.", style="bold")
+            console.print(f"{star_title(curve)}. Epochs: {curve.time_label}.", style="bold")
         sentences = " ".join(period_wording.outcome(finding, signals))
         if (signal := finding.signal) is None:
             console.print(f"\n{sentences}\n")

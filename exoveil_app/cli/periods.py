@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from exoveil_app.access import owner
-from exoveil_app.cli.options import AsJson, Device, Examples, ModelFolder, Targets
+from exoveil_app.cli.options import AsJson, Device, ModelFolder
+from exoveil_app.cli.stars import Stars, taking_stars, warn
 from exoveil_core import InputError
 
 commands = Typer()
@@ -14,9 +15,9 @@ Days = Annotated[float | None, Option(metavar="DAYS", help="A limit of the trial
 
 
 @commands.command()
+@taking_stars
 def periods(
-    targets: Targets = None,
-    example: Examples = None,
+    stars: Stars,
     candidate: Annotated[
         int | None, Option(metavar="ID", min=1, max=2**31 - 1, help="Anchor on a stored candidate.")
     ] = None,
@@ -33,16 +34,15 @@ def periods(
 ) -> None:
     """Does it repeat? Find periods, masking each signal in turn. Stores nothing."""
     from exoveil_app.cli import period_reports
-    from exoveil_app.workflows.inputs import read_inputs
     from exoveil_app.workflows.marking import stored_curve
     from exoveil_app.workflows.periods import USUAL_DURATION, anchor_at, visible_candidate
-    from exoveil_app.workflows.search import load_detector, search_star
+    from exoveil_app.workflows.search import Search, load_detector
     from exoveil_core.periods.search import find_signals
 
     duration = USUAL_DURATION
     if candidate is None:
-        curves = read_inputs(targets or [], example or [])
-    elif targets or example or at is not None:
+        curves = stars.read()
+    elif stars.targets or stars.example or stars.star or at is not None:
         raise InputError("A stored candidate has its own star and time: give --candidate alone.")
     else:
         row = visible_candidate(candidate, by=owner())
@@ -52,8 +52,8 @@ def periods(
     detector = load_detector(model, device)
     records = []
     for curve in curves:
-        search = search_star(detector, curve)
         try:
+            search = Search(detector.search(curve))
             anchor = None if at is None else anchor_at(search, at, duration)
             findings = find_signals(
                 search.result, anchor=anchor, shortest=shortest, longest=longest, most=most
@@ -63,6 +63,8 @@ def periods(
             else:
                 period_reports.print_findings(curve, findings, each_transit=transits)
         except InputError as refusal:
-            raise InputError(f"{curve.star}: {refusal}") from refusal
+            if not stars.keep_going:
+                raise InputError(f"{curve.star}: {refusal}") from refusal
+            warn(f"{curve.star}: {refusal}")
     if as_json:
         print(json.dumps({"stars": records}, allow_nan=False))

@@ -60,7 +60,9 @@ def test_an_anchor_finds_repeats_that_are_no_candidates(searched, planet):
     assert found.peaks[0].period == pytest.approx(13.7, abs=0.03)
 
 
-@pytest.mark.parametrize(("gaps", "aliases"), [([], []), ([(38, 42)], [30]), ([(20, 60)], [30, 20, 15, 12])])
+@pytest.mark.parametrize(
+    ("gaps", "aliases"), [([], []), ([(38, 42)], [30]), ([(20, 60)], [30, 20, 15, 12])]
+)
 def test_two_transits_give_a_period_and_its_aliases(searched, planet, gaps, aliases):
     result = searched(planet(60, 10, 8, 3000), without=gaps, days=78)
     for anchor in (None, dip_at(result, 70)):
@@ -81,7 +83,10 @@ def test_times_and_durations_are_measured_as_they_vary(searched, hours):
     transits = [AddedTransit(*pair, 0.003) for pair in zip(times, durations, strict=True)]
     (signal,) = signals(searched(transits, days=180, spots=0.003))
     assert [transit.number for transit in signal.timed] == numbers.tolist()
-    for value, error, truth in (("time", "time_error", times), ("duration", "duration_error", durations)):
+    for value, error, truth in (
+        ("time", "time_error", times),
+        ("duration", "duration_error", durations),
+    ):
         pulls = [
             (getattr(transit, value) - true) / getattr(transit, error)
             for transit, true in zip(signal.timed, truth, strict=True)

@@ -1,0 +1,112 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+from typer.testing import CliRunner
+
+from exoveil_app.access import owner
+from exoveil_app.cli import cli
+from exoveil_app.widgets import frame
+from exoveil_app.workflows import periods, rounds, vetting
+from exoveil_core import InputError
+from exoveil_core.curves.lightcurve import AddedTransit
+from exoveil_core.simulation.stars import simulate_star
+from tests.running import CHECKOUT, PATIENCE_SECONDS
+from tests.stars import BKJD, one_transit, queue
+
+
+def command(*arguments):
+    done = CliRunner().invoke(cli, ["periods", *map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def page_text(**address):
+    app = AppTest.from_file(CHECKOUT / "app.py", default_timeout=PATIENCE_SECONDS)
+    app.switch_page(frame.PERIODS).query_params = {k: str(v) for k, v in address.items()}
+    assert not app.run().exception
+    return "\n".join(str(node.proto) for node in app.main if hasattr(node, "proto"))
+
+
+@pytest.fixture
+def repeating():
+    transits = [AddedTransit(time, 0.2, 0.002) for time in np.arange(3, 40, 7.3)]
+    return simulate_star(5, days=40, transits=transits)
+
+
+def test_the_command_prints_each_signal_as_json_and_stores_nothing(repeating, write_csv, home):
+    (star,) = json.loads(command(write_csv(repeating), "--json"))["stars"]
+    (signal,) = star["signals"]
+    assert signal["period"] == pytest.approx(7.3, abs=0.003)
+    assert signal["epoch_bjd"] is None
+    assert [t["time"] for t in signal["transits"]] == pytest.approx(np.arange(3, 40, 7.3), abs=0.01)
+    assert star["left"]["significance"] < star["left"]["threshold"] < signal["significance"]
+    assert not home.exists()
+
+
+def test_a_binary_s_alternating_depths_are_named():
+    text = command("--example", "binary", "--transits")
+    assert "(simulated star)" in text
+    assert "deep in turn" in text
+
+
+def test_an_eccentric_binary_s_other_eclipse_is_named(repeating, write_csv):
+    deeper = [AddedTransit(time, 0.2, 0.03) for time in np.arange(1, 40, 7.3)]
+    text = command(
+        write_csv(simulate_star(5, days=40, transits=[*repeating.added_transits, *deeper]))
+    )
+    assert "also the period of signal 1" in text
+
+
+def test_a_stored_candidate_anchors_the_search(repeating):
+    (candidate,) = queue(replace(repeating, bjd_offset=BKJD))
+    (star,) = json.loads(command("--candidate", candidate, "--json"))["stars"]
+    assert star["anchor"] == pytest.approx(vetting.candidate(candidate).time)
+    assert star["signals"][0]["epoch_bjd"] == pytest.approx(BKJD + 3, abs=0.01)
+
+
+def test_a_lone_transit_is_given_no_period(write_csv):
+    text = command(write_csv(one_transit()), "--at", 20)
+    assert "not seen to repeat" in text
+    assert "Signal" not in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--candidate", 7], "no candidate 7"),
+        (["--candidate", 7, "--example", "binary"], "alone"),
+        (["--example", "binary", "--at", 500], "no usable points at 500"),
+        (["--example", "binary", "--at", "nan"], "no usable points"),
+        (["--example", "binary", "--shortest", 80], "no period to try"),
+    ],
+)
+def test_refusals_name_the_cause(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        command(*arguments)
+
+
+def test_a_round_hides_its_candidate_and_the_star(each_database):
+    (candidate,) = queue(one_transit(4001))
+    star = vetting.candidate(candidate).star_id
+    assert periods.stored_stars(by=owner()) == {star: "KIC 4001"}
+    assert "not seen to repeat" in page_text(candidate=candidate)
+
+    rounds.create(rounds.Plan("Blind", count=1, votes_each=1), by=owner())
+    assert periods.stored_stars(by=owner()) == {}
+    for address in ({"candidate": candidate}, {"star": star}):
+        shown = page_text(**address)
+        assert "open round" in shown
+        assert "KIC 4001" not in shown
+    with pytest.raises(vetting.Withheld):
+        command("--candidate", candidate)
+
+
+@pytest.mark.parametrize(
+    ("address", "says"),
+    [({}, "Search a star first"), ({"star": "x"}, "a number"), ({"star": 9}, "no stored light")],
+)
+def test_the_page_explains_an_empty_or_broken_link(address, says):
+    assert says in page_text(**address)
