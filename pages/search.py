@@ -53,6 +53,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.text(withheld, width="stretch")
         st.button("New search", icon=":material/add:", on_click=sources.start_again)
         st.stop()
+    for alias in star.search.curve.aliases:
+        st.badge(alias, color="gray")
     if star.trial:
         st.badge("With an added transit", icon=":material/science:", color="violet")
     saved = "Not saved" if star.trial else star.queued.summary
@@ -67,16 +69,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button("New search", icon=":material/add:", on_click=sources.start_again)
 sources.show_problems(st.session_state.get("left_out", []), key="problems")
 
-rows = standings(star.shown)
 plot, side = st.columns([11, 9], gap="medium")
 with plot:
-    events.plot(star, rows)
+    events.plot(star)
 with side:
     ranked, adding, missed = st.tabs(
         ["Events", "Add a transit", "What could I have missed?"], key=f"tabs-{star.key}"
     )
     with ranked:
-        events.table(star, rows)
+        events.table(star, standings(star.shown))
     with adding:
         trials.add_a_transit(star)
     with missed:

@@ -15,7 +15,7 @@ from exoveil_app.workflows.queueing import enqueue
 from exoveil_app.workflows.standing import Standing, why_not_checked
 
 
-def plot(star: StarOnScreen, rows: Sequence[Standing]) -> None:
+def plot(star: StarOnScreen) -> None:
     search, events = star.shown, star.shown.result.events
     key = f"plot-{star.view_key}"
     if star.chosen is None:
@@ -24,7 +24,7 @@ def plot(star: StarOnScreen, rows: Sequence[Standing]) -> None:
         )
     else:
         event = events[star.chosen]
-        _event_bar(star, rows[star.chosen])
+        _event_bar(star, star.chosen)
         figure = detection.close_up(
             search.result.close_up(event), event.time, event.snr, time_label=search.curve.time_label
         )
@@ -60,26 +60,31 @@ def table(star: StarOnScreen, every: Sequence[Standing]) -> None:
 
     unchecked = why_not_checked(every)
     numbers = tables.event_columns([row.event for row in listed])
+    score = numbers.pop("Score")  # last, since the order of the rows shows it
     columns = {
-        "#": [row.index + 1 for row in listed],
-        **{name: numbers[name] for name in ("Time", "Hours", "ppm", "S/N", "Score")},
+        **numbers,
         "Planet": [min(row.event.planet_probability, 0.99) for row in listed],
         "Kind": [row.kind for row in listed],
         "Repeats": [row.repeats for row in listed],
         **({} if unchecked else {"Known?": [row.known for row in listed]}),
+        "Score": score,
     }
     chosen = [n for n, row in enumerate(listed) if star.chosen in row.group.members][:1]
     st.dataframe(
         columns,
         column_config=tables.EVENT_COLUMNS | tables.STANDING_COLUMNS,
         hide_index=True,
-        height=600 if len(listed) > 16 else "content",
+        placeholder="",
+        height=540 if len(listed) > 15 else "content",
         key=key,
         on_select=zoom_to_row,
         selection_mode=["single-row", "single-cell"],
         selection_default={"selection": {"rows": chosen}},
         alt="Events, best first",
     )
+    if star.chosen is not None and (row := every[star.chosen]).match:
+        reason = "" if unchecked else row.match.reason
+        st.text(f"{row.kind.capitalize()}; {row.group.description}. {reason}", width="stretch")
     once = ", and a repeating signal once" * (len(listed) < len(every))
     st.caption(f"Best first{once}. Click a row, or a peak in the S/N panel, to zoom in.")
     if unchecked and not star.search.curve.simulated:
@@ -113,8 +118,8 @@ def _days_shown(star: StarOnScreen) -> tuple[float, float]:
     return start, max(end, start + 0.5)
 
 
-def _event_bar(star: StarOnScreen, row: Standing) -> None:
-    index, event = row.index, row.event
+def _event_bar(star: StarOnScreen, index: int) -> None:
+    event = star.shown.result.events[index]
     with st.container(horizontal=True, vertical_alignment="center", key="event"):
         st.button("Whole curve", icon=":material/zoom_out:", on_click=star.choose, args=[None])
         if not star.trial:
@@ -126,9 +131,6 @@ def _event_bar(star: StarOnScreen, row: Standing) -> None:
             width="stretch",
             help=tables.FALSE_ALARM_HELP,
         )
-    if row.match:
-        checked = "" if why_not_checked([row]) else row.match.reason
-        st.text(f"{row.kind.capitalize()}; {row.group.description}. {checked}", width="stretch")
 
 
 def _queue_button(star: StarOnScreen, index: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from exoveil_app.readings import reading
+from exoveil_app.readings import reading_in_words
 from exoveil_app.widgets.frame import progress_bar, refusals_shown
 from exoveil_app.widgets.session import StarOnScreen
 from exoveil_app.widgets.signing_in import actor
@@ -38,13 +38,10 @@ def files_read(curve: LightCurve) -> None:
     if not curve.sources:
         return
     with st.popover(count(len(curve.sources), "file"), icon=":material/description:"):
-        rows = [
-            {"File": source.file, "Data": source.segment or "", **reading(source)}
-            | {"Notes": " ".join(source.notes)}
-            for source in curve.sources
-        ]
-        st.dataframe(rows, hide_index=True, width="content", alt="How each file was read")
         st.button("Change, and search again", on_click=start_again, kwargs={"keep_inputs": True})
+        for source in curve.sources:
+            title = f"{source.file} ({source.segment})" if source.segment else source.file
+            st.text(f"{title}\n{reading_in_words(source)}. {' '.join(source.notes)}")
 
 
 def start_again(*, keep_inputs: bool = False) -> None:

@@ -9,7 +9,7 @@ from exoveil_app.widgets import frame
 from exoveil_app.widgets.sources import Reader, show_problems
 from exoveil_app.wording import count
 from exoveil_app.workflows.uploads import MOST_FILES, Upload, read_uploads, stars_of
-from exoveil_core.curves.choices import AUTOMATIC, TIME_SYSTEMS, TIME_UNITS, UNITS, Choices
+from exoveil_core.curves.choices import TIME_SYSTEMS, TIME_UNITS, UNITS, Choices
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
 
 UNIT_HELP = (
@@ -40,7 +40,6 @@ def upload_card() -> Reader | None:
 
     rows = [
         {"File": upload.name, "Star": curve.star, **reading(curve.sources[0])}
-        | {"Notes": " ".join(curve.sources[0].notes)}
         for upload in uploads
         if (curve := upload.curve)
     ]
@@ -49,7 +48,7 @@ def upload_card() -> Reader | None:
         st.dataframe(rows, hide_index=True, height=height, alt="How each file is read")
     show_problems([upload.refusal for upload in uploads if upload.refusal], key="unread")
     with st.container(horizontal=True):
-        label = f"Search the other {count(len(rows), 'file')}"
+        label = "Search the other " + ("file" if len(rows) == 1 else count(len(rows), "file"))
         label = label if 0 < len(rows) < len(uploads) else "Search these files"
         searching = st.button(label, type="primary", disabled=not rows)
         if st.button("Choose columns, unit and time", icon=":material/tune:"):
@@ -89,7 +88,7 @@ def _choose(uploads: Sequence[Upload]) -> None:
             st.rerun()
 
 
-def _asked(columns: list[str], before: Choices = AUTOMATIC, *, key: str) -> Choices:
+def _asked(columns: list[str], before: Choices, *, key: str) -> Choices:
     def ask(label: str, options: Sequence[str], value: str | None, **extra: object) -> str | None:
         options = list(dict.fromkeys([*options, *filter(None, [value])]))
         return st.selectbox(

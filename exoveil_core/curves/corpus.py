@@ -130,7 +130,9 @@ def _curve(cells: dict[str, Any], file_name: str) -> LightCurve:
         offset,
         mission,
         stellar=StellarParameters(**stellar),
-        sources=(Source(f"{file_name}, {segment or star}", "time", "flux", segment),),
+        sources=(
+            Source(f"{file_name}, {segment or star}", "time", "flux", segment, bjd_offset=offset),
+        ),
     )
 
 

@@ -26,6 +26,7 @@ class RawTable:
     comments: Sequence[str] = ()
     decimal_comma: bool = False
     line_numbers: Sequence[int] = ()  # of each row, in a text file
+    _parsed: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def has_numbers(self, column: Column) -> bool:
         """False for a column of words or blanks."""
@@ -38,6 +39,11 @@ class RawTable:
         """The column as native float64, with NaN for missing cells."""
         if column.values.dtype.kind in "biuf":
             return column.values.astype(np.float64)
+        if id(column.values) not in self._parsed:
+            self._parsed[id(column.values)] = self._parse(column)
+        return self._parsed[id(column.values)].copy()
+
+    def _parse(self, column: Column) -> np.ndarray:
         cells = [str(cell) for cell in column.values.tolist()]
         if not self.decimal_comma and "_" not in "".join(cells):  # Python takes 1_0 for a number
             with suppress(ValueError):

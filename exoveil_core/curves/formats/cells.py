@@ -37,7 +37,9 @@ def count_numbers(cells: Sequence[str]) -> int:
 
 
 def separator_of(lines: Sequence[str]) -> str:
-    """The one that yields the most numbers."""
+    """The one that yields the most numbers; but no number holds a semicolon, as it may a comma."""
+    if sum(bool(re.search(r"\d;[-\d]", line)) for line in lines) > len(lines) / 2:
+        return ";"
     present = [s for s in SEPARATORS if any(s in line for line in lines)] or [SEPARATORS[0]]
     if len(present) == 1:
         return present[0]

@@ -11,6 +11,8 @@ _IPAC = re.compile(r"(\\.*\n|\s*\n)*(\|.*\n)+ ")
 
 
 def parse_text(content: bytes) -> RawTable:
+    if content.startswith(b"PAR1"):
+        raise InputError("it is a Parquet table, which `exoveil survey` takes")
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
         raise InputError(f"it is longer than the limit of {MAX_LINES:,} lines")
     text = content.decode("utf-8-sig", errors="replace")
