@@ -53,8 +53,8 @@ def show_problems(problems: Sequence[str], *, key: str) -> None:
     """As plain text, since they hold the names of files."""
     if not problems:
         return
-    height = 130 if len(problems) > PROBLEMS_AT_A_GLANCE else "content"
-    with st.container(border=True, horizontal=True, height=height, key=key):
+    many = len(problems) > PROBLEMS_AT_A_GLANCE
+    with st.container(border=True, horizontal=True, height=130 if many else "content", key=key):
         st.badge(count(len(problems), "problem"), icon=":material/warning:", color="orange")
         st.text("\n".join(problems), width="stretch")
 

@@ -44,8 +44,12 @@ def upload_card() -> Reader | None:
         if (curve := upload.curve)
     ]
     if rows:
-        height = 210 if len(rows) > 5 else "content"
-        st.dataframe(rows, hide_index=True, height=height, alt="How each file is read")
+        st.dataframe(
+            rows,
+            hide_index=True,
+            height=210 if len(rows) > 5 else "content",
+            alt="How each file is read",
+        )
     show_problems([upload.refusal for upload in uploads if upload.refusal], key="unread")
     with st.container(horizontal=True):
         label = "Search the other " + ("file" if len(rows) == 1 else count(len(rows), "file"))

@@ -3,7 +3,8 @@ import io
 import numpy as np
 from playwright.sync_api import expect
 
-from exoveil_app.workflows import vetting
+from exoveil_app.access import owner
+from exoveil_app.workflows import rounds, vetting
 from tests.browser import driving
 from tests.holdings import publish_kepler_9000
 from tests.running import serving
@@ -47,6 +48,12 @@ def test_a_star_is_found_by_name_in_two_missions(page, mast):
         expect(page.get_by_text("; single.")).to_be_visible()
         driving.press(page, "Does it repeat?")
         page.wait_for_url("**/periods*")
+
+        rounds.create(rounds.Plan("Blind", votes_each=1), by=owner())
+        driving.go_to(page, "Search")
+        expect(page.get_by_text("This star is in a blind round")).to_be_visible()
+        driving.settle(page)
+        expect(page.get_by_test_id("stDataFrame")).to_have_count(0)
 
 
 def test_an_ambiguous_file_is_settled_and_a_bad_one_loses_nothing(page, address):
