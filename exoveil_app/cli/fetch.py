@@ -17,7 +17,7 @@ commands = Typer()
 
 @commands.command()
 def fetch(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="Such as Kepler-167 or TOI-813.")],
+    names: Annotated[list[str], Argument(metavar="NAME", help="Such as Kepler-167 or TOI-813.")],
     list_only: Annotated[bool, Option("--list", help="Download nothing.")] = False,
     quarters: stars.Quarters = None,
     campaigns: stars.Campaigns = None,

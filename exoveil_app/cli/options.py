@@ -11,7 +11,7 @@ from typer import Argument, Option
 Targets = Annotated[
     list[str] | None,
     Argument(
-        metavar="PATH_OR_NAME...",
+        metavar="PATH_OR_NAME",
         help="Light-curve files, folders, or stars such as Kepler-167. A star's files are joined.",
     ),
 ]

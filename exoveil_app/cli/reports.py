@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 
@@ -20,7 +19,8 @@ from exoveil_core.curves.choices import time_system_of
 from exoveil_core.curves.lightcurve import Source
 
 EVENTS_SHOWN = 10
-console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+# Wide, since a line that the terminal wraps reads better than columns that are squeezed.
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, width=200)
 
 
 def star_record(search: Search) -> dict[str, Any]:
@@ -109,23 +109,21 @@ def print_search(search: Search, queued: Queued | None, *, show_all: bool) -> No
 
 
 def _event_table(rows: list[Standing]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("#", "Time", "Hours", "ppm", "S/N", "Score", "Planet", "Binary"):
-        table.add_column(heading, justify="right", no_wrap=True)
+    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading in ("Time", "Hours", "ppm", "S/N", "Score", "Planet"):
+        table.add_column(heading, justify="right")
     checked = why_not_checked(rows) is None
-    for heading in ("Kind", "Repeats", "Known?")[: 3 if checked else 2]:
-        table.add_column(heading, overflow="fold", no_wrap=heading == "Repeats")
+    for heading in ("Kind", "Repeats", *["Known?"] * checked):
+        table.add_column(heading)
     for row in rows:
-        event = row.event
-        shares = map(finite_or_none, (event.planet_probability, event.binary_probability))
+        event, planet = row.event, finite_or_none(row.event.planet_probability)
         table.add_row(
-            str(row.index + 1),
             f"{event.time:.3f}",
             f"{event.duration * HOURS_PER_DAY:.1f}",
             f"{event.depth * PPM:.0f}",
             f"{event.snr:.1f}",
             wording.score(event.score),
-            *("" if share is None else f"{min(share, 0.99):.2f}" for share in shares),
+            "" if planet is None else f"{min(planet, 0.99):.2f}",
             row.kind,
             row.repeats,
             *[row.known] * checked,

@@ -36,7 +36,11 @@ class Standing:
 
     @property
     def known(self) -> str:
-        return self.match.brief if self.match else ""
+        """By its first name only, to fit a table."""
+        if self.match is None:
+            return ""
+        doubt = "?" if self.match.status is Status.POSSIBLE else ""
+        return self.match.brief.removesuffix("?").split(", ")[0] + doubt
 
 
 def standings(search: Search) -> list[Standing]:
