@@ -4,6 +4,7 @@ import pytest
 from astropy.io import fits
 
 from exoveil_app.access import Actor, NotAllowed, Role, owner
+from exoveil_app.workflows import follow_up
 from exoveil_app.workflows.archive_pixels import add_archive_pixels
 from exoveil_app.workflows.dossiers import open_dossier
 from exoveil_app.workflows.inputs import fetch_star
@@ -62,3 +63,17 @@ def test_a_star_with_no_pixel_file_gets_a_cutout(mast, pixels):
     mast.cutouts[16] = pixels(1749 + BTJD - BKJD, RA_OBJ=PLACE[0], DEC_OBJ=PLACE[1])
     add_archive_pixels(candidate, by=owner())
     assert outcome(candidate) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"OBJECT": "KIC 501"}, "it is of KIC 501, and this star is KIC 500"),
+        ({"OBJECT": "TIC 901"}, "it is of TIC 901, and this star is TIC 900"),
+        ({"RA_OBJ": PLACE[0], "DEC_OBJ": PLACE[1] + 1 / 60}, "centred 60 arcseconds from KIC 500"),
+    ],
+)
+def test_another_star_s_pixels_are_refused(candidate, pixels, keywords, cause):
+    with pytest.raises(InputError, match=cause):
+        follow_up.add_pixels(candidate, "tpf.fits", pixels(180, **keywords), by=owner())
+    assert outcome(candidate) == "not tested"
