@@ -1,5 +1,6 @@
 """Single transits of real planets, on host stars that training never saw, beside the peers.
 
+The shipped classifier has learnt from these hosts, so here it is fitted again without them.
 Each transit of a confirmed planet or candidate counts alone, if four fifths of it is observed.
 Its S/N is that of the catalogue's depth under a Gaussian process fitted with the transits cut out.
 Every method's threshold is the score that 5% of the mission's untouched test curves exceed.
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data import corpus, shared_data
-from benchmarks.protocol import MISSIONS, Trials, as_rows, chosen_detector, over_stars, referee
+from benchmarks.protocol import MISSIONS, Trials, as_rows, over_stars, referee
 from exoveil_core import Detector
 from exoveil_core.known.signals import Kind, Signal
+from exoveil_core.verdict.base_table import load_examples
+from exoveil_core.verdict.fitting import fit_classifier
 
 SNR_BINS = (5, 7, 10, 20, np.inf)
 SLACK = 1 / 24  # days beyond the transit's own span, for timing variations
@@ -101,8 +104,15 @@ def by_snr(transits: pd.DataFrame, methods: list[str]) -> str:
     return pd.DataFrame(rows).T.to_string()
 
 
+def blind_to_hosts() -> Detector:
+    examples, days = load_examples()
+    hosts = pd.concat([corpus(f"{mission}_hosts").star for mission in MISSIONS])
+    classifier, _ = fit_classifier(examples[~examples.star.isin(hosts)], days, 0, lambda _: None)
+    return Detector.pretrained().with_classifier(classifier)
+
+
 def main() -> int:
-    detector, peers = chosen_detector(__doc__), list(referee("peers").PEERS)
+    detector, peers = blind_to_hosts(), list(referee("peers").PEERS)
     ratios = []
     for mission in MISSIONS:
         transits = search_hosts(mission, detector)
