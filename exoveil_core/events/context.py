@@ -5,7 +5,7 @@ from torch import Tensor
 
 from exoveil_core.events.fit import Fit
 from exoveil_core.events.rivals import RAMP_GAP_HOURS
-from exoveil_core.events.windows import Windows, masked_mean
+from exoveil_core.events.windows import Columns, Windows, masked_mean
 from exoveil_core.prediction.first_guess import spread
 
 
@@ -41,31 +41,30 @@ def placement_features(windows: Windows, fit: Fit) -> dict[str, Tensor]:
     }
 
 
-class Backdrop:
-    """What each segment's filter looks like once its dips are hidden."""
+def backdrop(snr: Tensor, missing: Tensor, row: Tensor, cells: Tensor) -> Tensor:
+    """What the filter looks like once the dips are hidden, as [peaks, statistics, templates]."""
+    seen = ~missing
+    count = seen.sum(1, keepdim=True)
+    squares = snr[..., ::2].square() * seen[:, None, ::2]
+    variance = 2 * squares.sum(2) / count
+    kurtosis = 2 * squares.square_().sum(2) / count / variance**2
+    whole = [spread(snr, missing), variance.sqrt(), (-snr.amin(2)).clamp(min=1), kurtosis]
+    nearby = snr[row[:, None], :, cells]
+    local = [(-nearby.amin(1)).clamp(min=1), nearby.square_().mean(1).sqrt()]
+    return torch.cat([torch.stack(whole, dim=1)[row], torch.stack(local, dim=1)], dim=1)
 
-    def __init__(self, snr: Tensor, missing: Tensor) -> None:
-        seen = ~missing
-        cells = seen.sum(1)
-        self.snr = snr
-        self.spread = spread(snr, missing)
-        self.bump = -snr.amin(2)
-        squares = snr[..., ::2].square() * seen[:, None, ::2]
-        self.variance = 2 * squares.sum(2) / cells[:, None]
-        self.kurtosis = 2 * squares.square_().sum(2) / cells[:, None] / self.variance**2
 
-    def features(self, windows: Windows, template: Tensor, snr: Tensor) -> dict[str, Tensor]:
-        row = windows.row
-        nearby = self.snr[row[:, None], template[:, None], windows.cells]
-        return {
-            "cells_per_hour": torch.full_like(row, windows.per_hour),
-            "snr_over_spread": snr / self.spread[row, template],
-            "snr_over_rms": snr / self.variance[row, template].sqrt(),
-            "snr_over_bump": snr / self.bump[row, template].clamp(min=1),
-            "snr_over_nearby_bump": snr / (-nearby.amin(1)).clamp(min=1),
-            "nearby_rms": nearby.square().mean(1).sqrt(),
-            "filter_kurtosis": self.kurtosis[row, template],
-        }
+def backdrop_features(statistics: Tensor, template: Tensor, snr: Tensor) -> Columns:
+    chosen = statistics.take_along_dim(template[:, None, None], dim=2)[..., 0]
+    robust_spread, rms, bump, kurtosis, nearby_bump, nearby_rms = chosen.T
+    return {
+        "snr_over_spread": snr / robust_spread,
+        "snr_over_rms": snr / rms,
+        "snr_over_bump": snr / bump,
+        "snr_over_nearby_bump": snr / nearby_bump,
+        "nearby_rms": nearby_rms,
+        "filter_kurtosis": kurtosis,
+    }
 
 
 def sibling_features(row: Tensor, snr: Tensor, rival_ratio: Tensor) -> dict[str, Tensor]:

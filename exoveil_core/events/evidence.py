@@ -8,21 +8,19 @@ import torch
 from torch import Tensor
 
 from exoveil_core.events.fit import Fit, transit_shapes
-from exoveil_core.events.windows import Windows, masked_mean
-from exoveil_core.filtering.forecast import Whitened
+from exoveil_core.events.windows import Columns, Windows, masked_mean
 from exoveil_core.prediction.transformer import Transformer
 
 
-def evidence_features(
-    windows: Windows, fit: Fit, whitened: Whitened, model: Transformer
-) -> dict[str, Tensor]:
+def evidence_features(windows: Windows, fit: Fit, cut: Columns, model: Transformer) -> Columns:
+    """`cut` holds each event's `innovations`, and its star's `impulse` and description."""
     transit = windows.refill(transit_shapes(windows.time, fit.parameters[:, None]))
     changes = torch.cat([windows.revealed_change, transit * fit.depth[:, None, None]], dim=1)
-    revealed, signal = windows.whiten(changes, whitened.impulse).float().unbind(1)
-    with_dip = windows.cut(whitened.innovations) + revealed
+    revealed, signal = windows.whiten(changes, cut["impulse"]).float().unbind(1)
+    with_dip = cut["innovations"] + revealed
     without_dip = with_dip - signal
     both, used = torch.cat([with_dip, without_dip]), windows.used
-    forecast = model(both, used.repeat(2, 1), whitened.star[windows.row].repeat(2, 1))
+    forecast = model(both, used.repeat(2, 1), cut["star"].repeat(2, 1))
 
     def halves(values: Tensor) -> tuple[Tensor, ...]:
         return values.chunk(2)

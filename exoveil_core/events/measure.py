@@ -1,15 +1,15 @@
 """From segments to a table of measured events: the whole search but for the verdict."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import torch
 
 from exoveil_core.events.features import FEATURES, MEASURED
 from exoveil_core.events.physics import physical_features
-from exoveil_core.events.study import study_peaks
+from exoveil_core.events.study import find_peaks, joined, study_peaks
 from exoveil_core.filtering.peaks import Peaks
 from exoveil_core.filtering.pursuit import DIP_SNR, UNCLAIMED, learn_noise
 from exoveil_core.filtering.templates import template_bank
@@ -57,24 +57,35 @@ class Measured:
 
 def measure(segments: Sequence[Segment], model: WorldModel) -> Iterator[tuple[int, Measured]]:
     """Yield each segment's index and events, in the order that batching makes convenient."""
-    alike = defaultdict(list)
-    for index, segment in enumerate(segments):
-        alike[segment.time.size, segment.cells_per_hour].append(index)
+    order = sorted(range(len(segments)), key=lambda index: _shape(segments[index]))
     budget = CPU_BATCH_CELLS if model.device.type == "cpu" else GPU_BATCH_CELLS
-    for (size, _), waiting in alike.items():
-        while waiting:
-            taken = waiting[: max(budget // size, 1)]
-            holes = max(np.sum(~segments[index].observed) for index in taken)
-            taken = taken[: max(HOLE_PAIRS_A_CELL * budget // holes**2, 1)]
+    for _, same_cadence in groupby(order, lambda index: segments[index].cells_per_hour):
+        waiting = np.array(list(same_cadence))
+        sizes = np.array([segments[index].time.size for index in waiting])
+        while waiting.size:
+            count = max(int(np.searchsorted(sizes.cumsum(), budget, "right")), 1)
             try:
-                results = _measure_batch([segments[i] for i in taken], model, budget)
+                results = _measure_together([segments[i] for i in waiting[:count]], model, budget)
             except torch.OutOfMemoryError:
-                if budget < size:
+                if budget < sizes[0]:
                     raise
                 budget //= 2
                 continue
-            del waiting[: len(taken)]
-            yield from zip(taken, results, strict=True)
+            yield from zip(waiting[:count].tolist(), results, strict=True)
+            waiting, sizes = waiting[count:], sizes[count:]
+
+
+def _shape(segment: Segment) -> tuple[int, int]:
+    return segment.cells_per_hour, segment.time.size
+
+
+def _batches(segments: list[Segment], budget: int) -> Iterator[list[Segment]]:
+    """Runs of one length, in order."""
+    for _, same_shape in groupby(segments, _shape):
+        alike = list(same_shape)
+        holes = max(np.sum(~segment.observed) for segment in alike)
+        count = max(HOLE_PAIRS_A_CELL * budget // holes**2, 1)
+        yield from (alike[first : first + count] for first in range(0, len(alike), count))
 
 
 def measure_marked(segment: Segment, model: WorldModel, time: float, duration: float) -> Measured:
@@ -83,26 +94,32 @@ def measure_marked(segment: Segment, model: WorldModel, time: float, duration: f
     template = (widths * segment.step / duration).log().abs().argmin()[None]
     cell = template.new_tensor([np.abs(segment.time - time).argmin()])
     marked = Peaks(0 * cell, cell, template, torch.full_like(cell, DIP_SNR, dtype=torch.float32))
-    return _measure_batch([segment], model, CPU_BATCH_CELLS, marked)[0]
+    return _measure_together([segment], model, CPU_BATCH_CELLS, marked)[0]
 
 
 @torch.inference_mode()
-def _measure_batch(
+def _measure_together(
     segments: list[Segment], model: WorldModel, budget: int, marked: Peaks | None = None
 ) -> list[Measured]:
-    batch = Batch.of(segments, model.device)
-    noise = learn_noise(batch, model.spectrum, marked)
-    at_once = max(budget // (4 * window_cells(batch.per_hour)), 1)
+    """Noise is learnt a length at a time, and then all the peaks are studied at once."""
+    noises: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+    found = []
+    for alike in _batches(segments, budget):
+        batch = Batch.of(alike, model.device)
+        noise = learn_noise(batch, model.spectrum, marked)
+        if peaks := find_peaks(batch, noise, model.transformer):
+            found.append(peaks | {"row": peaks["row"] + len(noises)})
+        kept = noise.precision, noise.unusable, noise.owner != UNCLAIMED
+        noises += zip(*(tensor.cpu().numpy() for tensor in kept), strict=True)
     table = np.empty((0, len(FITTED + MEASURED)))
-    if columns := study_peaks(batch, noise, model.transformer, at_once):
+    if found:
+        per_hour = segments[0].cells_per_hour
+        at_once = max(budget // (3 * window_cells(per_hour)), 1)
+        columns = study_peaks(joined(found), per_hour, model.transformer, at_once)
         table = torch.stack([columns[name] for name in FITTED + MEASURED], dim=1).cpu().numpy()
-    precision, unusable, hidden = (
-        tensor.cpu().numpy()
-        for tensor in (noise.precision, noise.unusable, noise.owner != UNCLAIMED)
-    )
     return [
-        Measured(s, precision[i], unusable[i], hidden[i], *_events(s, table[table[:, 0] == i]))
-        for i, s in enumerate(segments)
+        Measured(segment, *noises[row], *_events(segment, table[table[:, 0] == row]))
+        for row, segment in enumerate(segments)
     ]
 
 

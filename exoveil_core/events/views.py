@@ -14,7 +14,7 @@ from exoveil_core.events.features import MEASURED, best_rival
 from exoveil_core.events.fit import fit_transits, transit_shapes
 from exoveil_core.events.measure import Measured
 from exoveil_core.events.rivals import fitted_rival
-from exoveil_core.events.windows import Windows
+from exoveil_core.events.windows import Windows, cut_out
 from exoveil_core.filtering.forecast import Whitened
 from exoveil_core.filtering.peaks import Peaks
 from exoveil_core.filtering.pursuit import UNCLAIMED, Noise
@@ -121,7 +121,8 @@ def _rival(view: _View, own: np.ndarray, cell: int, width: float, family: str) -
     noise = Noise(
         view.precision, view.filled, view.trend, view.unusable, owner, peak, first.repeat(2)
     )
-    windows = Windows(view.batch, noise, peak, first)
+    cut = cut_out(view.batch, noise, peak, first)
+    windows = Windows(cut, view.batch.per_hour)
     fit = fit_transits(windows, view.tensor(np.array(width)))
     rival = fitted_rival(windows, fit, family)
-    return torch.zeros_like(view.filled).scatter(1, windows.cells, rival)
+    return torch.zeros_like(view.filled).scatter(1, cut["cells"], rival)

@@ -14,41 +14,58 @@ from exoveil_core.filtering.pursuit import UNCLAIMED, Noise
 from exoveil_core.prediction.noise import Batch, Holes
 from exoveil_core.prediction.segments import window_cells
 
+# Everything about some peaks, with one entry for each. Those of any segments with the same cadence
+# can be joined, whatever their lengths, and are then studied in one go.
+Columns = dict[str, Tensor]
+
+
+def window_of(peaks: Peaks, batch: Batch) -> Tensor:
+    """The cells around each peak."""
+    size = window_cells(batch.per_hour)
+    offset = torch.arange(size, device=peaks.cell.device) - size // 2
+    return (peaks.cell[:, None] + offset) % batch.flux.shape[1]
+
+
+def cut_out(batch: Batch, noise: Noise, peaks: Peaks, dip: Tensor) -> Columns:
+    """`dip` is each peak's index among the hidden dips, or UNCLAIMED for a weak one."""
+    size, cells = batch.flux.shape[1], window_of(peaks, batch)
+    places = peaks.row[:, None] * size + cells
+    series = {
+        "time": batch.time,
+        "flux": batch.flux,
+        "observed": batch.observed,
+        "unusable": noise.unusable,
+        "missing": noise.missing,
+        "filled": noise.filled + noise.trend,
+        "weighted": irfft(rfft(noise.filled) * noise.precision, size),
+    }
+    return {name: values.take(places) for name, values in series.items()} | {
+        "cells": cells,
+        "claimed": _claimed_by(dip, noise.owner.take(places), noise.dip_round),
+        "kernel": irfft(noise.precision, size)[peaks.row, : cells.shape[1]],
+    }
+
 
 class Windows:
-    def __init__(self, batch: Batch, noise: Noise, peaks: Peaks, dip: Tensor) -> None:
-        """`dip` is each peak's index among the hidden dips, or UNCLAIMED for a weak one."""
-        size = batch.flux.shape[1]
-        self.per_hour = batch.per_hour
-        self.size = window_cells(batch.per_hour)
-        self.offset = torch.arange(self.size, device=dip.device) - self.size // 2
-        self.row = peaks.row
-        self.cells = (peaks.cell[:, None] + self.offset) % size
-        self._cells = peaks.row[:, None] * size + self.cells
-        time = self.cut(batch.time)
-        self.time = time - time[:, self.size // 2, None]  # in steps from the peak
-        self.observed = self.cut(batch.observed)
-        self.unusable = self.cut(noise.unusable)
-        self.claimed = _claimed_by(dip, self.cut(noise.owner), noise.dip_round)
+    def __init__(self, cut: Columns, per_hour: int) -> None:
+        self.per_hour = per_hour
+        self.size = window_cells(per_hour)
+        self.offset = torch.arange(self.size, device=cut["time"].device) - self.size // 2
+        self.time = cut["time"] - cut["time"][:, self.size // 2, None]  # in steps from the peak
+        self.flux, self.observed, self.unusable = cut["flux"], cut["observed"], cut["unusable"]
+        self.claimed = cut["claimed"]
         revealed = self.claimed & ~self.unusable
-        self.used = ~self.cut(noise.missing) | revealed
-        self.flux = self.cut(batch.flux)
+        self.used = ~cut["missing"] | revealed
 
-        kernel = irfft(noise.precision, size)[:, : self.size]
+        self._kernel = kernel = cut["kernel"]
         symmetric = torch.cat([pad(kernel, (0, 1)), kernel[:, 1:].flip(1)], dim=1)
-        self._precision = rfft(symmetric).real[peaks.row, None]
-        self._kernel = kernel[peaks.row]
-        self._holes = Holes(~self.used, self._kernel)
+        self._precision = rfft(symmetric).real[:, None]
+        self._holes = Holes(~self.used, kernel)
 
         # Revealing the event moves the conditional mean in the holes around it.
-        change = ((self.flux - self.cut(noise.filled + noise.trend)) * revealed)[:, None]
-        self.revealed_change = self.refill(change)
-        weighted = self.cut(irfft(rfft(noise.filled) * noise.precision, size))
-        self.weighted = weighted + self._weigh(self.revealed_change)[:, 0]  # Qy: zero in the holes
-
-    def cut(self, values: Tensor) -> Tensor:
-        """[segments, cells] to [events, window]."""
-        return values.take(self._cells)
+        self.revealed_change = self.refill(((self.flux - cut["filled"]) * revealed)[:, None])
+        # Qy, which is zero in the holes.
+        self.weighted = cut["weighted"] + self._weigh(self.revealed_change)[:, 0]
 
     def test(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """For shapes s in flux, [events, shapes, window]: sᵀQy, and sᵀQs between every pair."""
@@ -91,7 +108,7 @@ class Windows:
         return self._holes.refill(shapes, self._weigh(shapes))
 
     def whiten(self, shapes: Tensor, impulse: Tensor) -> Tensor:
-        return self._convolve(shapes, rfft(impulse[self.row, None, : self.size], 2 * self.size))
+        return self._convolve(shapes, rfft(impulse[:, None], 2 * self.size))
 
     def _weigh(self, shapes: Tensor) -> Tensor:
         return self._convolve(shapes, self._precision)

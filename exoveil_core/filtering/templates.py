@@ -70,18 +70,22 @@ def centre_offset(widths: Tensor) -> Tensor:
 @lru_cache(maxsize=48)
 def template_bank(size: int, per_hour: int, device: torch.device) -> Bank:
     with device:
-        return _build_bank(size, per_hour)
+        return _build_bank(size, per_hour, transit_widths(per_hour, device).float())
 
 
-def _build_bank(size: int, per_hour: int) -> Bank:
+@lru_cache(maxsize=8)
+def transit_widths(per_hour: int, device: torch.device) -> Tensor:
     narrowest, widest = max(SHORTEST_HOURS * per_hour * 0.9, 2), LONGEST_HOURS * per_hour * 0.95
     count = int(np.ceil(np.log(widest / narrowest) / np.log(WIDTH_RATIO))) + 1
-    widths = torch.tensor(np.unique(np.geomspace(narrowest, widest, count).round())).float()
+    return torch.tensor(np.unique(np.geomspace(narrowest, widest, count).round()), device=device)
+
+
+def _build_bank(size: int, per_hour: int, widths: Tensor) -> Bank:
     lifetimes = per_hour * torch.tensor(FLARE_HOURS)
     offset = torch.fft.fftfreq(size, 1 / size).round()
     lone = (offset == 0).float()[None]
     transits = torch.zeros(len(widths), size)
-    near = offset.abs() < widest
+    near = offset.abs() < widths[-1]
     transits[:, near] = dip(
         offset[near] - centre_offset(widths)[:, None],
         widths[:, None],

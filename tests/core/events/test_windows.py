@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from scipy.linalg import circulant
 
-from exoveil_core.events.windows import Windows
+from exoveil_core.events.windows import Windows, cut_out
 from exoveil_core.filtering.peaks import Peaks
 from exoveil_core.filtering.pursuit import UNCLAIMED, Noise
 from exoveil_core.prediction.noise import Batch, fill
@@ -27,9 +27,10 @@ def test_a_window_gives_the_statistics_of_the_whole_curve_with_its_event_reveale
     zero = torch.zeros(1, dtype=torch.long)
     peak = Peaks(zero, zero + 300, zero, zero)
     noise = Noise(precision, filled, trend, batched(gaps), batched(owner), peak, zero.repeat(2))
-    windows = Windows(batch, noise, peak, zero)
+    cut = cut_out(batch, noise, peak, zero)
+    windows = Windows(cut, 2)
     shapes = np.exp(-0.5 * ((cells - 300) / np.array([[3], [9], [20]])) ** 2)
-    signal, gram = windows.test(torch.tensor(shapes)[None][..., windows.cells[0]])
+    signal, gram = windows.test(torch.tensor(shapes)[None][..., cut["cells"][0]])
 
     used = ~gaps & (owner != 1)
     inverse = np.linalg.inv(circulant(np.fft.irfft(spectrum))[used][:, used])
