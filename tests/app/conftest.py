@@ -1,6 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 
+from exoveil_app.cli import main
 from exoveil_app.workflows.search import load_detector, search_star
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.simulation.stars import simulate_star
@@ -26,3 +29,17 @@ def write_csv(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def exoveil(monkeypatch, capsys):
+    """Runs the command in this process; gives what it printed, or its refusal."""
+
+    def invoke(*arguments, refused=False):
+        monkeypatch.setattr(sys, "argv", ["exoveil", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        assert isinstance(stop.value.code, str) if refused else stop.value.code == 0
+        return stop.value.code if refused else capsys.readouterr().out
+
+    return invoke

@@ -1,31 +1,15 @@
 import json
 import sqlite3
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from exoveil_app.cli import main
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import vetting
 from exoveil_core.curves.lightcurve import select_rows
 from tests.holdings import publish_kepler_9000
 from tests.running import run
-
-
-@pytest.fixture
-def exoveil(monkeypatch, capsys):
-    """Runs the command in this process; gives what it printed, or its refusal."""
-
-    def invoke(*arguments, refused=False):
-        monkeypatch.setattr(sys, "argv", ["exoveil", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        assert isinstance(stop.value.code, str) if refused else stop.value.code == 0
-        return stop.value.code if refused else capsys.readouterr().out
-
-    return invoke
 
 
 @pytest.mark.installed
