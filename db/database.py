@@ -8,7 +8,7 @@ from sqlalchemy import URL, Connection, make_url
 from sqlalchemy.orm import Session
 
 from db import revisions
-from db.engines import open_engine
+from db.engines import PATIENCE_SECONDS, open_engine
 
 
 class Database:
@@ -16,7 +16,6 @@ class Database:
         self.engine = open_engine(make_url(url))
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
-        # SQLite's waiting writers poll, and the unlucky starve. Here a process's threads queue.
         self._turn = RLock()
 
     def reading(self) -> Session:
@@ -26,7 +25,11 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """The only writer, until the block ends. It is then on disk, or after an error undone."""
-        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with (
+            self._in_turn(),
+            Session(self._writer, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             yield session
 
     def migrate(
@@ -44,8 +47,21 @@ class Database:
                 revisions.upgrade(connection, to)
 
     @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """SQLite's waiting writers poll, and the unlucky starve, so a process's threads queue.
+
+        One that tires of the queue goes on to the database's own lock, which can refuse it.
+        """
+        has_turn = self._turn.acquire(timeout=PATIENCE_SECONDS)
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._turn.release()
+
+    @contextmanager
     def _changing_tables(self) -> Iterator[Connection]:
-        with self._turn, self._writer.connect() as connection:
+        with self._in_turn(), self._writer.connect() as connection:
             if self.is_sqlite:
                 # SQLite alters a table by dropping it, which would cascade to other tables' rows.
                 connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")

@@ -53,7 +53,7 @@ def of_this_server() -> str:
         host = on_the_network()
     scheme = "https" if get_option("server.sslCertFile") else "http"
     host = f"[{host}]" if ":" in host else host
-    return settings.public_url() or f"{scheme}://{host}:{get_option('server.port')}{base_path()}"
+    return f"{scheme}://{host}:{get_option('server.port')}{base_path()}"
 
 
 def remember(url: str) -> None:

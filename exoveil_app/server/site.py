@@ -25,7 +25,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_no_refusal)
     url = addresses.of_this_server()
     if settings.team() or addresses.listens_beyond_loopback():
-        url = _greet_the_team(url)
+        url = _greet_the_team(settings.public_url() or url)
     else:
         print(f"ExoVeil is at {url}, for this computer only.", flush=True)
     if not get_option("server.headless"):

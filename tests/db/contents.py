@@ -2,12 +2,14 @@ from sqlalchemy import MetaData, select
 
 
 def contents(database, like=None):
-    """Every row by table; of those tables and columns only that `like` has."""
-    tables = MetaData()
-    tables.reflect((like or database).engine)
+    """Every row by table; of those tables and columns only that `like` has too."""
+    ours, theirs, rows = MetaData(), MetaData(), {}
+    ours.reflect(database.engine)
+    theirs.reflect((like or database).engine)
     with database.engine.connect() as connection:
-        return {
-            name: connection.execute(select(table).order_by(*table.primary_key)).all()
-            for name, table in tables.tables.items()
-            if name != "alembic_version"
-        }
+        for name in set(ours.tables) & set(theirs.tables) - {"alembic_version"}:
+            table = ours.tables[name]
+            shared = sorted(set(table.c.keys()) & set(theirs.tables[name].c.keys()))
+            query = select(*table.c[*shared]).order_by(*table.primary_key)
+            rows[name] = connection.execute(query).all()
+    return rows
