@@ -86,12 +86,16 @@ class Evidence:
     def _filter(self, duration: float) -> SingleEvents:
         step, start = duration / SAMPLES, self.first - PADDING - duration
         size = int((self.span + 2 * (PADDING + duration)) / step)
-        index = ((self._time - start) / step).round_().long()
+        place = (self._time - start) / step
+        index, beyond = place.long(), place.frac()
         # Each cell's share of sᵀQs, and of the sum of squares of a transit that is all observed.
         shares = torch.stack([_shares(kernel, cell, duration) for kernel, cell in self._kernels])
         weight, share = shares.T.repeat_interleave(self._counts, dim=1)
-        columns = self._weighted, weight * self._calm, share
-        grid = torch.stack([index.bincount(column, size) for column in columns]).float()
+        columns = torch.stack([self._weighted, weight * self._calm, share]).float()
+        # Shared between two samples: on a lively star, rounding the times lets its variation in.
+        later = columns * beyond.float()
+        grid = columns.new_zeros(3, size)
+        grid.index_add_(1, index, columns - later).index_add_(1, index + 1, later)
         usual_cell = float(np.median([cell for _, cell in self._kernels]))
         shape = _shape(duration, step, usual_cell, self.device)
         taps = torch.stack([-shape, shape**2, shape**2]).float()
