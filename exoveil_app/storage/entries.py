@@ -1,5 +1,6 @@
 """Searched stars into the queue, with one entry for each object however often it dips."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from db import candidates
 from db.tables import Candidate, Evidence, Star
-from exoveil_app.storage import packing
+from exoveil_app.storage import packing, waiting
 from exoveil_app.storage.candidates import match, measurements
 from exoveil_app.storage.known import match_candidates
 from exoveil_app.storage.stars import axis_shift, store_star
@@ -46,8 +47,18 @@ class Stored:
         return bool(self.rows) and self.star.revision > 1
 
 
-def store(session: Session, search: Prepared, detector: str = "shipped") -> Stored:
+def store(
+    session: Session, searches: Sequence[Prepared], detector: str = "shipped"
+) -> list[Stored]:
     """A stored event keeps its row and labels, and a group that has an entry gets no second."""
+    stored = [_store(session, search, detector) for search in searches]
+    if star_ids := [one.star.id for one in stored if one.new]:
+        session.flush()
+        waiting.adopt(session, star_ids)
+    return stored
+
+
+def _store(session: Session, search: Prepared, detector: str) -> Stored:
     star, events = store_star(session, search.curve, search.events)
     stored = candidates.of_star(session, star.id) if star.revision > 1 else []
     own = match(stored, events)

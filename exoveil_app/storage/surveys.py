@@ -50,11 +50,8 @@ class Outcome:
 
 
 def store_outcomes(session: Session, survey_id: int, outcomes: Sequence[Outcome]) -> list[Stored]:
-    stored = {
-        one.key: entries.store(session, one.kept)
-        for one in outcomes
-        if isinstance(one.kept, Prepared)
-    }
+    whole = {one.key: one.kept for one in outcomes if isinstance(one.kept, Prepared)}
+    stored = dict(zip(whole, entries.store(session, list(whole.values())), strict=True))
     store_quiet(session, [one.kept for one in outcomes if isinstance(one.kept, QuietStar)])
     rows = [
         {

@@ -80,7 +80,7 @@ def _store(searches: Sequence["Prepared"], detector: str) -> list[Queued]:
     from exoveil_app.workflows import dossiers
 
     with workspace.database().writing() as session:
-        stored = [entries.store(session, search, detector) for search in searches]
+        stored = entries.store(session, searches, detector)
     for one in stored:
         if one.has_history:
             dossiers.summarise(one.star.id)

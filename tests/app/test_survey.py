@@ -96,14 +96,14 @@ def test_a_stopped_survey_resumes_with_only_what_is_left_or_changed(folder, monk
 
 
 def test_a_star_that_cannot_be_stored_does_not_hold_up_the_others(folder, monkeypatch):
-    store = stored_surveys.entries.store
+    store = stored_surveys.entries._store
     monkeypatch.setattr(
         stored_surveys.entries,
-        "store",
-        lambda session, one: 1 / 0 if one.curve.star == "TIC 4" else store(session, one),
+        "_store",
+        lambda *call: 1 / 0 if call[1].curve.star == "TIC 4" else store(*call),
     )
     assert causes(survey(folder)) == {"TIC 4": "unexpected error"}
-    monkeypatch.setattr(stored_surveys.entries, "store", store)
+    monkeypatch.setattr(stored_surveys.entries, "_store", store)
     assert causes(survey(folder)) == {}
     assert len(candidates()) == 3
 

@@ -19,7 +19,10 @@ SETTINGS = {
     "distributed.scheduler.allowed-failures": 0,  # we find the guilty file with fewer deaths
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # Dask's watch on itself serves the dashboard, and on two cores takes from the search.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
     "distributed.admin.large-graph-warning-threshold": "2GB",  # a table's curves travel in tasks
 }
 
