@@ -60,7 +60,7 @@ def remarks(sheet: Sheet) -> dict[str, str]:
     """Sentences from the catalogues and from the model, each by its first words."""
     rows = {}
     if sheet.match:
-        rows[f"{sheet.match.status.capitalize()}."] = sheet.match.reason
+        rows[f"Catalogues: {sheet.match.status}."] = sheet.match.reason
     return rows
 
 

@@ -27,7 +27,7 @@ def confusion(counts: np.ndarray, labels: Sequence[str], *, with_answers: bool) 
         y=names,
         text=[[f"{count:,.0f}" if count > 0 else "" for count in row] for row in shown],
         texttemplate="%{text}",
-        colorscale=[[0, "rgba(133, 144, 160, 0.12)"], [1, style.PREDICTION]],
+        colorscale=[[0, "rgba(133, 144, 160, 0.12)"], [1e-9, "#cfe6f6"], [1, "#0072b2"]],
         textfont={"size": 15},
         zmin=0,
         showscale=False,

@@ -63,6 +63,8 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
         (frame.VET, {"candidate": number}),
         (frame.ROUNDS, {"round": round_.id}),
         (frame.ROUNDS, {"view": "review"}),
+        (frame.CANDIDATES, {}),
+        (frame.MODELS, {}),
     ]:
         app = visit(page, **address)
         assert leaks(sent(app)) == []

@@ -4,14 +4,11 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import select
 
-from db import votes
+from db import revisions, votes
 from db.consensus import CHOICES, agreed
 from db.database import Database
-from db.revisions import MIGRATIONS
 from db.tables import Candidate, Label, Vote
 
 LETTERS = {"P": Label.PLANET, "E": Label.BINARY, "U": Label.UNSURE, "?": Label.DISPUTED, "": None}
@@ -84,9 +81,7 @@ def test_an_upgrade_keeps_votes_and_gives_copies_of_a_database_the_same_identiti
     def upgraded(name):
         database = Database(f"sqlite:///{tmp_path / name}")
         with database.engine.begin() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(MIGRATIONS))
-            command.upgrade(config, "0001")
+            revisions.upgrade(connection, "0001")
             for statement in OLD_ROWS:
                 connection.exec_driver_sql(statement)
         database.migrate()

@@ -1,5 +1,8 @@
 """The queue's order, and the evidence that is one click away. None of it is made until then."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from db.queue import Order
@@ -11,7 +14,7 @@ from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.desk import keys, planet
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
-from exoveil_app.workflows import round_votes
+from exoveil_app.workflows import exports, round_votes
 from exoveil_app.workflows.sheets import Sheet
 
 
@@ -61,9 +64,16 @@ def _more(sheet: Sheet, visitor: Actor) -> None:
         return pdf(sheet)
 
     stem = f"exoveil-{sheet.name.replace(' ', '-')}"
-    options = {"on_click": "ignore", "icon": ":material/download:", "type": "tertiary"}
+    options: dict[str, Any] = {
+        "on_click": "ignore",
+        "icon": ":material/download:",
+        "type": "tertiary",
+    }
     st.download_button("Report", report, f"{stem}.pdf", "application/pdf", key="report", **options)
     number = sheet.candidate_id
+    if number:
+        table = partial(exports.light_curve, number, exports.Format.CSV, by=visitor)
+        st.download_button("Light curve", table, f"{stem}.csv", "text/csv", **options)
     if number and visitor.role >= Role.VETTER:
         link(frame.PERIODS, "Does it repeat?", "repeat", candidate=number)
     if number and visitor.role >= Role.LEAD:

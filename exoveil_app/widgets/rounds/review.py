@@ -3,6 +3,7 @@
 from collections import Counter
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -58,7 +59,11 @@ def screen(round_: Round | None, visitor: Actor) -> None:
         earlier = max((other for other in labels if other < sheet.number), default=None)
         later = min((other for other in labels if other > sheet.number), default=None)
         for text, shortcut, target in (("Back", "Left", earlier), ("Next", "Right", later)):
-            options = {"shortcut": shortcut, "disabled": not target, "type": "tertiary"}
+            options: dict[str, Any] = {
+                "shortcut": shortcut,
+                "disabled": not target,
+                "type": "tertiary",
+            }
             st.button(text, on_click=_show, args=[target], **options)
 
 

@@ -1,0 +1,84 @@
+from playwright.sync_api import expect
+
+from db.tables import Label
+from exoveil_app.access import Role, owner
+from exoveil_app.workflows import rounds, vetting
+from tests.browser import driving
+from tests.running import invited
+from tests.stars import fill_queue
+
+MARKUP = "<img src=x> **odd** :red[dip]"
+PHONE = {"width": 390, "height": 780}
+
+
+def vote(page, keys, note=""):
+    shown = None
+    for key in keys:
+        shown = driving.wait_for_candidate(page, other_than=shown)
+        if note:
+            page.keyboard.type(f"n{note}\n")
+        page.keyboard.press(key)
+    expect(page.get_by_text("You have done your part of this round")).to_be_visible()
+
+
+def test_three_people_vote_blind_and_a_lead_decides(browser, team_address, sign_in):
+    ids = fill_queue(3)
+    links = [invited(f"vetter-{n}", Role.VETTER).link(team_address) for n in (1, 2, 3)]
+    lead = sign_in("lead-1", Role.LEAD, "rounds")
+    driving.press(lead, "New round")
+    lead.get_by_label("Name", exact=True).fill(MARKUP)
+    for number in (1, 2, 3):
+        lead.get_by_role("combobox", name="People").fill(f"vetter-{number}")
+        lead.get_by_role("option", name=f"vetter-{number}").click()
+        driving.settle(lead)
+    lead.keyboard.press("Escape")
+    driving.press(lead, "Start the round")
+    expect(lead.get_by_role("heading", name=MARKUP)).to_be_visible()
+    expect(lead.get_by_text("0 of 3 have their votes")).to_be_visible()
+
+    with driving.signed_in(browser, links[0]) as first:
+        first.goto(f"{team_address}/rounds")
+        expect(first.get_by_text("0 of 3 have")).to_be_visible()
+        driving.press(first, "Vote")
+        vote(first, "ppp", note=MARKUP.replace("odd", "private"))
+
+    with driving.signed_in(browser, links[1], "dark") as second:
+        received = []
+        second.on("websocket", lambda socket: socket.on("framereceived", received.append))
+        second.goto(f"{team_address}/vet?candidate={ids[0]}")
+        second.get_by_role("link", name="Vote in the round").click()
+        driving.wait_for_candidate(second)
+        second.reload()
+        driving.wait_for_candidate(second)
+        vote(second, "ppe")
+        everything = b"".join(received)
+        assert b"Mid-transit" in everything
+        assert not any(word in everything for word in (b"private", b"vetter-1", b"(model 1)"))
+        second.keyboard.press("ArrowLeft")
+        expect(second.get_by_label("History")).to_contain_text("**private**")
+
+    with driving.signed_in(browser, links[2]) as phone:
+        phone.set_viewport_size(PHONE)
+        phone.goto(f"{team_address}/vet?round=1")
+        shown = None
+        for label in ("Planet candidate", "Instrumental", "Unsure"):
+            shown = driving.wait_for_candidate(phone, other_than=shown)
+            expect(phone.get_by_role("button", name=label)).to_be_in_viewport(ratio=1)
+            driving.press(phone, label)
+        expect(phone.get_by_text("You have done your part of this round")).to_be_visible()
+
+    expect(lead.get_by_text("3 of 3 have their votes")).to_be_visible()
+    assert vetting.label_counts() == {Label.PLANET: 2, Label.DISPUTED: 1}
+    lead.get_by_role("link", name="Review disagreements").click()
+    disputed = driving.wait_for_candidate(lead)
+    expect(lead.locator(".review-votes")).to_contain_text("vetter-1 “<img src=x> **private**")
+    lead.keyboard.type("na secondary eclipse\ne")
+    expect(lead.locator(".review-votes")).to_contain_text("Decided eclipsing binary: lead-1")
+    assert vetting.label_counts() == {Label.PLANET: 2, Label.BINARY: 1}
+    assert len(vetting.history(disputed)) == 4
+
+    lead.get_by_role("link", name="Board").click()
+    driving.press(lead, "Close the round")
+    driving.press(lead, "Close it")
+    expect(lead.get_by_text("Closed · 3 votes each")).to_be_visible()
+    assert rounds.open_to(owner()) == []
