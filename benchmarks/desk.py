@@ -79,6 +79,7 @@ def fill_up_to(total: int) -> None:
         "is_candidate": True,
         "model_id": SHIPPED_MODEL,
         "promise": -1,
+        "lottery": 1.0,
     }
     with workspace.database().writing() as session:
         session.execute(insert(Star).values(time_label="BJD (days)"), stars)

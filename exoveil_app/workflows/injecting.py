@@ -1,6 +1,7 @@
 """Transits added to stored stars, to pass for a round's candidates."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -48,11 +49,13 @@ def inject(
         host_id = next(hosts[_kind(model.star)], None)
         if host_id is None:
             usable = [other for other in usable if _kind(other.star) != _kind(model.star)]
-        elif injection := _inject(detector, stored_curve(host_id), model.duration, rng):
-            injection.host_id = host_id
-            made.append(injection)
-            if progress:
-                progress(len(made) / count)
+            continue
+        with suppress(InputError):  # too little of the host is left to search
+            if injection := _inject(detector, stored_curve(host_id), model.duration, rng):
+                injection.host_id = host_id
+                made.append(injection)
+        if progress:
+            progress(len(made) / count)
     return made
 
 
@@ -73,20 +76,21 @@ def _inject(
     detector: "Detector", curve: LightCurve, duration: float, rng: np.random.Generator
 ) -> Injection | None:
     """Only a transit that the detector makes a candidate can pass for one."""
-    own = detector.search(curve).candidates
+    untouched = detector.search(curve)
+    own = untouched.candidates
     if len(own) > MOST_CUT_OUT:
         return None
     for dip in own:
         near = np.abs(curve.time - dip.time) < 0.75 * dip.duration
         curve = replace(curve, flux=np.where(near, np.nan, curve.flux))
-    parts = detector.search(curve).measured
+    parts = (detector.search(curve) if own else untouched).measured
     days = np.array([part.segment.days for part in parts])
     for _ in range(TRIES):
         part = parts[rng.choice(len(parts), p=days / days.sum())]
         length = float(np.clip(duration * rng.lognormal(0, 0.2), *DURATION_RANGE))
         depth = np.exp(rng.uniform(*np.log(SNR_RANGE))) * depth_at_unit_snr(part, length)
         added = AddedTransit(random_centre(part.segment, length, rng), length, min(depth, DEEPEST))
-        result = detector.search(add_transit(curve, added))
+        result = detector.search(add_transit(curve, added, impact=rng.uniform(0, LARGEST_IMPACT)))
         event = Search(result, added).recovered
         if event and event.is_candidate:
             return Injection(

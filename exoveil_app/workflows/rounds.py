@@ -17,7 +17,7 @@ from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_core import InputError
 
-MOST_CANDIDATES, MOST_ADDED, MOST_VOTES, LONGEST_NAME = 10_000, 500, 100, 80
+MOST_CANDIDATES, MOST_ADDED, MOST_VOTES, LONGEST_NAME = 10_000, 200, 100, 80
 LARGEST_ID = 2**31 - 1
 ANSWERS = tuple(label for label in CHOICES if label is not Label.UNSURE)
 

@@ -78,7 +78,9 @@ def of_item(round_: Round, position: int, *, by: Actor) -> Sheet | None:
             return None
         row = session.get(Candidate, item.candidate_id) if item.candidate_id else None
         own = assignments.label_of(session, item, by.name)
-        is_revealed = bool(own or round_.closed_at) and not _is_withheld(session, round_, item, by)
+        if round_.closed_at and row and vetting.is_withheld(session, row.id, by):
+            raise vetting.Withheld(row.id)  # by a later round
+        is_revealed = bool(own or round_.closed_at)
         history = assignments.history(session, round_, item) if is_revealed else []
         is_member = by.role >= Role.VETTER and rounds.has_member(session, round_, by.name)
     named = None if round_.is_anonymous else row
@@ -90,7 +92,7 @@ def of_item(round_: Round, position: int, *, by: Actor) -> Sheet | None:
         round=round_,
         candidate=named,
         match=known.of_candidate(named) if named and not would_give_it_away else None,
-        shows_verdict=bool(named) and (is_revealed or _verdict_is_open(round_)),
+        shows_verdict=bool(named) and (is_revealed or round_.shows_verdict),
         is_revealed=is_revealed,
         own=own,
         label=row.label if row and is_revealed and not round_.is_practice else None,
@@ -104,14 +106,3 @@ def dossier_of(round_: Round, item: Item) -> Dossier:
     if round_.is_anonymous or item.candidate_id is None:
         return dossiers.open_anonymous(item.id)
     return dossiers.open_dossier(item.candidate_id)
-
-
-def _verdict_is_open(round_: Round) -> bool:
-    return round_.shows_verdict and not round_.closed_at
-
-
-def _is_withheld(session: Session, round_: Round, item: Item, by: Actor) -> bool:
-    """A closed round's candidate may be in a new one."""
-    if round_.closed_at is None or item.candidate_id is None:
-        return False
-    return vetting.is_withheld(session, item.candidate_id, by)

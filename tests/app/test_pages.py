@@ -5,8 +5,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from db.tables import Label
-from exoveil_app.access import owner
-from exoveil_app.widgets import frame
+from exoveil_app.access import Actor, Role, owner
+from exoveil_app.widgets import frame, signing_in
 from exoveil_app.workflows import catalogue, vetting
 from exoveil_app.workflows.queueing import enqueue
 from tests.running import CHECKOUT, PATIENCE_SECONDS
@@ -58,6 +58,13 @@ def test_undo_takes_labels_back_in_turn_and_returns_to_each(search, star):
         assert app.button(f"PLANET-{candidate}")
         assert vetting.candidate(candidate).label is None
         assert [vote.is_undo for vote in vetting.history(candidate)] == [True, False]
+
+
+def test_a_viewer_sees_the_desk_with_nothing_to_vote_with(search, star, monkeypatch):
+    enqueue(search(star), by=owner())
+    monkeypatch.setattr(signing_in, "visitor", lambda: Actor("viewer-1", Role.VIEWER))
+    offered = {button.label for button in open_page(frame.VET).button}
+    assert offered == {"The planet", "Detection", "Guide", "Back", "Next"}
 
 
 def test_the_candidates_page_filters_and_sorts(search, star):

@@ -126,6 +126,15 @@ def test_disagreements_are_reviewed_once_they_have_their_votes(each_database, id
     assert vetting.candidate(disputed).label is Label.DISPUTED
 
 
+def test_an_old_round_shows_nothing_of_a_candidate_that_a_new_one_hides(ids):
+    old = start(count=2)
+    work_through(old, ONE)
+    rounds.close(old.id, by=owner())
+    start(candidate_ids=ids[:1])
+    assert board.board(old, by=TWO).consensus == {Label.PLANET: 1}
+    assert board.board(old, by=owner()).consensus == {Label.PLANET: 2}
+
+
 def test_practice_labels_nothing_and_scores_first_votes(ids):
     for number in ids[:3]:
         vetting.cast_vote(vetting.candidate(number), Label.BINARY, by=owner())

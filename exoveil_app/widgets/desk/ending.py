@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
 from exoveil_app.widgets import frame
@@ -60,6 +61,8 @@ def _end_of_queue(visitor: Actor) -> None:
     else:
         st.title("Nothing to vet yet", anchor=False)
         st.write("A search puts its candidates here, the most promising first.")
+    if Label.DISPUTED in counts and not rounds.any_blind():
+        link(frame.ROUNDS, "Review the disputed ones", "gavel", view="review")
     if visitor.role >= Role.VETTER:
         st.page_link(frame.SEARCH, label="Search a star", icon=":material/search:")
 

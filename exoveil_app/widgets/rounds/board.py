@@ -43,13 +43,14 @@ def _live(round_: Round) -> None:
     visitor, now = actor(), rounds.find(round_.id)
     if now is None or now.closed_at != round_.closed_at:
         st.rerun()
-    progress, stands = listing.progress(now, visitor), board.board(now, by=visitor)
+    listing.progress(now, visitor)
+    stands = board.board(now, by=visitor)
     if not now.is_practice:
         _figures(stands)
     if stands.is_partial:
         st.caption(
-            "Votes are blind, so until the round is closed these figures cover only the "
-            f"{progress.own:,} that you have voted on."
+            "Votes are blind, so these figures leave out what you have yet to vote on, until its "
+            "round is closed."
         )
     people, confusion = st.columns(2, gap="large")
     with people:

@@ -68,10 +68,11 @@ def vote_button(round_: Round, visitor: Actor) -> None:
         st.switch_page(frame.VET, query_params={"round": str(round_.id)})
 
 
-def progress(round_: Round, visitor: Actor) -> board.Progress:
+def progress(round_: Round, visitor: Actor) -> None:
     now = board.progress(round_, by=visitor)
     if round_.is_practice:
         st.progress(now.own / now.items, f"You have done {now.own:,} of {now.items:,}")
     else:
-        st.progress(now.percent, f"{now.done:,} of {now.items:,} have their votes")
-    return now
+        is_finished = now.done == now.items and not round_.closed_at
+        hint = ". Closing the round shows them to everybody." * is_finished
+        st.progress(now.percent, f"{now.done:,} of {now.items:,} have their votes{hint}")

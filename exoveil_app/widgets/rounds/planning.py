@@ -41,6 +41,8 @@ def new_round(visitor: Actor) -> None:
                 order = st.selectbox("Picked by", orders, format_func=str.capitalize)
                 count = st.number_input("At most", 1, rounds.MOST_CANDIDATES, 50, step=10)
         people, votes_each = _staff(None, None, asks_votes=not is_practice)
+        if not is_practice:
+            st.caption("Whoever is in the round is blind. To watch every vote, leave yourself out.")
         added = st.number_input("Added transits", 0, rounds.MOST_ADDED, 0, step=5, width=240)
         st.caption(
             "They measure what people miss, and never enter the catalogue. With any, the round "
