@@ -1,11 +1,15 @@
-"""Versions of the classifier, and which one is in service."""
+"""Versions of the classifier, which one is in service, and the scores that it gives the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.tables import SHIPPED_MODEL, Model, Promotion
+
+ROWS_AT_ONCE = 1000
 
 
 def in_service(session: Session) -> int:
@@ -13,5 +17,36 @@ def in_service(session: Session) -> int:
     return session.scalar(latest) or SHIPPED_MODEL
 
 
+def predecessors(session: Session) -> list[int]:
+    """Those that rolling back would return to, one after the other."""
+    served = [SHIPPED_MODEL]
+    for promotion in session.scalars(select(Promotion).order_by(Promotion.id)):
+        while promotion.is_rollback and served and served.pop() != promotion.model_id:
+            pass
+        served.append(promotion.model_id)
+    return served[-2::-1]
+
+
 def newest_first(session: Session) -> Sequence[Model]:
     return session.scalars(select(Model).order_by(Model.id.desc())).all()
+
+
+def set_columns(session: Session, ids: Sequence[int], columns: Mapping[str, Sequence[Any]]) -> None:
+    """Of candidates, a thousand to a statement.
+
+    Row by row, the driver gives up the interpreter for each, and in a busy server waits long to get
+    it back, while every vote waits for this transaction.
+    """
+    connection, width = session.connection(), 1 + len(columns)
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    row = f"({', '.join([mark] * width)})"
+    changes = ", ".join(f"{name} = new.column{place}" for place, name in enumerate(columns, 2))
+    values = tuple(chain.from_iterable(zip(ids, *columns.values(), strict=True)))
+    for start in range(0, len(values), ROWS_AT_ONCE * width):
+        some = values[start : start + ROWS_AT_ONCE * width]
+        rows = ", ".join([row] * (len(some) // width))
+        connection.exec_driver_sql(
+            f"UPDATE candidates SET {changes} FROM (VALUES {rows}) AS new "
+            "WHERE candidates.id = new.column1",
+            some,
+        )

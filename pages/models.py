@@ -1,39 +1,35 @@
-"""Retrain the classifier with the labels, or go back to an earlier version."""
+"""Retrain the classifier with the labels, compare, promote, and go back."""
 
 import streamlit as st
 
-from exoveil_app import wording
-from exoveil_app.widgets import frame, retraining
-from exoveil_app.widgets.signing_in import actor
-from exoveil_app.workflows import learning
+from db.tables import SHIPPED_MODEL
+from exoveil_app import model_wording
+from exoveil_app.access import Role
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.models import jobs, listing, review, teaching
+from exoveil_app.workflows import promoting
 
-frame.open_page("Models")
+visitor = frame.open_page("Models")
+is_lead = visitor.role is Role.LEAD
 st.title("Models", anchor=False)
-if news := st.session_state.pop("model_news", None):
-    st.success(news)
-teaching, listing = st.columns([2, 3], gap="large")
+with st.container():
+    is_busy = jobs.status()
+    versions = promoting.versions()
+    if notice := model_wording.after_upgrade(versions):
+        st.info(notice)
+usable = [model.id for model in versions.newest_first if model.id not in versions.outdated]
+chosen = st.session_state.get(jobs.CHOSEN)
+chosen = None if usable == [SHIPPED_MODEL] else chosen if chosen in usable else usable[0]
 
-with teaching:
+left, right = st.columns([2, 3], gap="large")
+with left:
     st.subheader("Retrain with your labels", anchor=False)
-    st.write(
-        "The classifier learns from your labels on top of the examples that it shipped with. "
-        "The new version ranks the queue and scores later searches, and you can always go back."
-    )
-    retraining.controls()
-
-with listing:
+    st.write("The new version changes nothing until a lead has compared and promoted it.")
+    teaching.controls(is_lead=is_lead, is_busy=is_busy)
+with right:
     st.subheader("Versions", anchor=False)
-    versions, in_service = learning.versions()
-    for model in versions:
-        with st.container(
-            border=True, horizontal=True, vertical_alignment="center", key=f"model-{model.id}"
-        ):
-            st.markdown(f"**Model {model.id}**", width="content")
-            st.text(wording.model_origin(model), width="stretch")
-            if model.id == in_service:
-                st.badge("In service", icon=":material/check:", color="green")
-            elif st.button("Put in service", key=f"use-{model.id}"):
-                with frame.refusals_shown(), st.spinner("Rescoring the queue"):
-                    learning.put_in_service(model.id, by=actor())
-                    st.session_state.model_news = f"Model {model.id} now ranks the queue."
-                    st.rerun()
+    listing.versions(versions, chosen)
+    if is_lead:
+        listing.lead_buttons(versions, is_busy=is_busy)
+if chosen:
+    review.show(chosen, versions.in_service, visitor, is_busy=is_busy)

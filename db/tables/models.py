@@ -1,12 +1,13 @@
 """Versions of the classifier, what they read of a candidate, and what they say of it."""
 
-from sqlalchemy import JSON, ForeignKey, Index
-from sqlalchemy.orm import Mapped, mapped_column
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index, false
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import Base, Dated
 
 SHIPPED_MODEL = 1  # the first migration makes this version
-Features = dict[str, float | None]  # None for NaN, which JSON lacks
 JUDGED_INDEXES = (
     Index(None, "label", "promise", "score", "id"),
     Index(None, "label", "score", "id"),
@@ -26,14 +27,51 @@ class Judged:
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
 
 
+class Release(Base):
+    """Features and shipped weights, as some release of ExoVeil had them."""
+
+    __tablename__ = "releases"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    names: Mapped[list[str]] = mapped_column(JSON)
+    features_digest: Mapped[str]
+    weights_digest: Mapped[str] = mapped_column(unique=True)
+
+
+class Features(Base):
+    """Apart from the evidence's arrays, so that all can be read at once."""
+
+    __tablename__ = "features"
+
+    candidate_id: Mapped[int] = mapped_column(
+        ForeignKey("evidence.candidate_id", ondelete="CASCADE"), primary_key=True
+    )
+    release_id: Mapped[int] = mapped_column(ForeignKey("releases.id"), index=True)
+    numbers: Mapped[bytes]  # little-endian float32, in the order of the release's names
+
+    release: Mapped[Release] = relationship(lazy="joined")
+
+
 class Evidence(Base):
     __tablename__ = "evidence"
 
     candidate_id: Mapped[int] = mapped_column(ForeignKey("candidates.id"), primary_key=True)
     detector: Mapped[str]
-    features: Mapped[Features] = mapped_column(JSON)
     close_up: Mapped[bytes]
     pixels: Mapped[bytes | None] = mapped_column(deferred=True)  # the frames around the event
+
+    features: Mapped[Features] = relationship(cascade="all, delete-orphan", lazy="joined")
+
+
+class SplitName(Base):
+    """What puts a star on its side of the split, fixed when it first takes part in retraining."""
+
+    __tablename__ = "split_names"
+
+    star_id: Mapped[int] = mapped_column(
+        ForeignKey("stars.id", ondelete="CASCADE"), primary_key=True
+    )
+    name: Mapped[str]
 
 
 class Model(Dated, Base):
@@ -41,11 +79,16 @@ class Model(Dated, Base):
 
     __tablename__ = "models"
 
-    trained_by: Mapped[str | None]
+    trained_by: Mapped[str | None]  # or imported by; None for the shipped model
+    is_imported: Mapped[bool] = mapped_column(default=False, server_default=false())
+    weights_digest: Mapped[str | None]  # of the shipped weights that it corrects
     seed: Mapped[int | None]
-    labels: Mapped[dict[str, str]] = mapped_column(JSON)  # what it learnt, by candidate id
+    label_count: Mapped[int] = mapped_column(server_default="0")
     simulated_labels: Mapped[int] = mapped_column(server_default="0")  # how many of those
-    files: Mapped[bytes | None] = mapped_column(deferred=True)  # a zip; None for the shipped model
+    labels: Mapped[dict[str, str]] = mapped_column(JSON, deferred=True)  # by candidate id
+    figures: Mapped[dict[str, Any] | None] = mapped_column(JSON, deferred=True)  # when it was made
+    files: Mapped[bytes | None] = mapped_column(deferred=True)  # as exported
+    examples: Mapped[bytes | None] = mapped_column(deferred=True)  # all that rebuilds it
 
 
 class Promotion(Dated, Base):
@@ -55,3 +98,4 @@ class Promotion(Dated, Base):
 
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     promoted_by: Mapped[str]
+    is_rollback: Mapped[bool] = mapped_column(default=False, server_default=false())

@@ -1,13 +1,22 @@
 """`exoveil retrain` and `exoveil models`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from exoveil_app.access import owner
 from exoveil_app.cli.options import Seed, progress_bar
+from exoveil_core import InputError
+
+if TYPE_CHECKING:
+    from exoveil_app.workflows.comparing import Figures
 
 commands = Typer()
+models = Typer(invoke_without_command=True)
+commands.add_typer(models, name="models")
+Number = Annotated[int, Argument(min=1, max=2**31 - 1, metavar="N", help="The version.")]
+LISTED = 5
 
 
 @commands.command()
@@ -17,28 +26,131 @@ def retrain(
     ] = False,
     seed: Seed = 0,
 ) -> None:
-    """Retrain the classifier with your labels, and rank the queue with it."""
-    from exoveil_app.wording import count
+    """Make a new version of the classifier from your labels, and compare it with the current."""
     from exoveil_app.workflows import learning
 
     with progress_bar("Retraining") as show:
         model = learning.retrain(by=owner(), simulated=simulated, seed=seed, progress=show)
-    print(f"Model {model.id} learnt from {count(len(model.labels), 'label')} and is in service.")
+    _report(model.id, model.figures)
 
 
-@commands.command()
-def models(
-    use: Annotated[
-        int | None, Option(min=1, max=2**31 - 1, metavar="N", help="Put version N in service.")
-    ] = None,
-) -> None:
-    """List the classifier's versions, or go back to one."""
-    from exoveil_app.wording import model_origin
+@models.callback()
+def list_versions(context: Context, use: Annotated[int, Option(hidden=True)] = 0) -> None:
+    """List the classifier's versions; compare, promote, roll back, export or import one."""
+    if use:
+        promote(use)
+    if context.invoked_subcommand:
+        return
+    from exoveil_app import model_wording
+    from exoveil_app.workflows import promoting, upgrading
+
+    versions = promoting.versions()
+    states = dict.fromkeys(versions.outdated, " (from an earlier release)")
+    states[versions.in_service] = " (in service)"
+    for model in versions.newest_first:
+        print(f"Model {model.id}{states.get(model.id, '')}: {model_wording.origin(model)}")
+    if notice := model_wording.after_upgrade(versions):
+        print(notice)
+    if upgrading.is_due():
+        print("Stored scores are from an earlier release. Start the app, or: exoveil models update")
+
+
+@models.command()
+def compare(number: Number) -> None:
+    """Compare a version with the one in service, on today's labels."""
+    from exoveil_app.workflows import comparing
+
+    _report(number, comparing.compare(number, by=owner()))
+
+
+@models.command()
+def promote(number: Number) -> None:
+    """Put a version in service, and rescore the queue with it."""
+    from exoveil_app.workflows import promoting
+
+    with progress_bar("Rescoring") as show:
+        promoting.put_in_service(number, by=owner(), progress=show)
+    print(f"Model {number} now ranks the queue.")
+
+
+@models.command()
+def rollback() -> None:
+    """Go back to the version that was in service before."""
+    from exoveil_app.workflows import promoting
+
+    with progress_bar("Rescoring") as show:
+        number = promoting.roll_back(by=owner(), progress=show)
+    print(f"Model {number} now ranks the queue.")
+
+
+@models.command()
+def rebuild(number: Number) -> None:
+    """Train a version again from its record, and check that the same comes out."""
     from exoveil_app.workflows import learning
 
-    if use:
-        learning.put_in_service(use, by=owner())
-    versions, in_service = learning.versions()
-    for model in versions:
-        state = " (in service)" if model.id == in_service else ""
-        print(f"Model {model.id}{state}: {model_origin(model)}")
+    if not learning.rebuilds_exactly(number, by=owner()):
+        raise InputError(f"Model {number} comes out differently. Has ExoVeil or XGBoost changed?")
+    print(f"Model {number} was rebuilt from its record, and is the same to the byte.")
+
+
+@models.command()
+def export(number: Number, file: Path) -> None:
+    """Write a version for another team, as JSON that holds no labels and no code."""
+    from exoveil_app.workflows import learning
+
+    content = learning.export_model(number, by=owner())
+    try:
+        file.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from error
+    print(f"Wrote {file}.")
+
+
+@models.command("import")
+def import_(file: Path) -> None:
+    """Add another team's version, and compare it on your labels."""
+    from exoveil_app.workflows import learning
+    from exoveil_core.verdict.version import LARGEST_FILE
+
+    try:
+        with file.open("rb") as opened:
+            content = opened.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    model = learning.import_model(file.name, content, by=owner())
+    _report(model.id, model.figures)
+
+
+@models.command()
+def update() -> None:
+    """After a new release, measure and score stored candidates again. The app does it unasked."""
+    from exoveil_app.workflows import upgrading
+
+    with progress_bar("Measuring again") as show:
+        upgrading.catch_up(progress=show)
+    print("Every stored candidate has this release's features and scores.")
+
+
+def _report(number: int, figures: "Figures | None") -> None:
+    from exoveil_app import model_wording as words
+    from exoveil_app.workflows import comparing
+
+    assert figures
+    for key, name in words.TEST_SETS.items():
+        print("{}: {}. {}".format(name, *words.headline(figures[key])))
+        if figures[key]["events"]:
+            table = words.comparison_table(figures[key], figures["against"], number)
+            for row in [table, *zip(*table.values(), strict=True)]:
+                print("  {:<30}{:>9}{:>10}  {}".format(*row))
+    print("Conformal sets, from labels drawn by lot on held-out stars:")
+    print("\n".join(f"  {line}" for line in words.calibration(figures)))
+    lists = comparing.second_look(figures, by=owner())
+    for title, entries in zip(("Moved most:", "Doubted labels:"), lists, strict=True):
+        print(title if entries else f"{title} none")
+        for entry in entries[:LISTED]:
+            was = f"labelled {entry['label']}" if "label" in entry else None
+            was = was or f"was {words.likeliest(entry['before'])}"
+            now = words.likeliest(entry["after"])
+            print(f"  Candidate {entry['id']}, {entry['candidate'].star.name}: {was}; now {now}")
+    if number != figures["against"]:
+        print(f"Model {number} is not in service. To use it: exoveil models promote {number}")

@@ -1,35 +1,78 @@
-"""Retraining that outlives the page that started it. A server runs one at a time."""
+"""Work on models that outlives the page that started it."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Lock
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from threading import Lock, Thread
+from typing import Any
 
-from db.tables import Model
-from exoveil_app.access import Actor
-from exoveil_app.workflows import learning
+from exoveil_app.access import Actor, Role, require
+from exoveil_app.storage import workspace
+from exoveil_app.workflows import learning, promoting, upgrading
+from exoveil_core import InputError
 
-_worker = ThreadPoolExecutor(1, "retraining")
-_starting = Lock()
-_latest: "Retraining | None" = None
+RETRAINING, RESCORING = "Retraining", "Rescoring the queue"
+CATCHING_UP = "Measuring stored candidates again for this release"
 
 
-class Retraining:
-    def __init__(self, *, by: Actor, simulated: bool) -> None:
-        self.fraction = 0.0
-        self.model: Future[Model] = _worker.submit(
-            learning.retrain, by=by, simulated=simulated, progress=self._advance
-        )
+class Job:
+    """In a daemon thread, since stopping the server at any point of it loses nothing."""
+
+    def __init__(self, task: str, work: Callable[..., Any]) -> None:
+        self.task, self.fraction = task, 0.0
+        self.outcome: Future[Any] = Future()
+        Thread(target=self._run, args=[work], daemon=True).start()
+
+    def _run(self, work: Callable[..., Any]) -> None:
+        try:
+            self.outcome.set_result(work(progress=self._advance))
+        except Exception as error:
+            self.outcome.set_exception(error)
 
     def _advance(self, fraction: float) -> None:
         self.fraction = min(float(fraction), 1.0)
 
 
-def running() -> Retraining | None:
-    return _latest if _latest and not _latest.model.done() else None
+class Slot:
+    """Runs one job at a time."""
+
+    def __init__(self) -> None:
+        self.latest: Job | None = None
+        self._starting = Lock()
+
+    def running(self) -> Job | None:
+        return self.latest if self.latest and not self.latest.outcome.done() else None
+
+    def start(self, task: str, work: Callable[..., Any]) -> Job:
+        with self._starting:
+            if job := self.running():
+                raise InputError(f"{job.task} is under way. Try again when it is done.")
+            self.latest = Job(task, work)
+            return self.latest
 
 
-def start_retraining(*, by: Actor, simulated: bool) -> Retraining:
-    """A new one, or the one that is running."""
-    global _latest
-    with _starting:
-        _latest = running() or Retraining(by=by, simulated=simulated)
-        return _latest
+leads, upgrades = Slot(), Slot()
+
+
+def start_retraining(*, by: Actor, simulated: bool = False) -> Job:
+    require(by, Role.LEAD)
+    return leads.start(RETRAINING, partial(learning.retrain, by=by, simulated=simulated))
+
+
+def start_promotion(model_id: int, *, by: Actor) -> Job:
+    require(by, Role.LEAD)
+    return leads.start(RESCORING, partial(promoting.put_in_service, model_id, by=by))
+
+
+def start_rollback(*, by: Actor) -> Job:
+    require(by, Role.LEAD)
+    return leads.start(RESCORING, partial(promoting.roll_back, by=by))
+
+
+def catch_up() -> Job | None:
+    """The job that brings stored candidates up to this release, if they need one."""
+    with suppress(InputError):  # it is running, or the database has a fault that pages will show
+        if workspace.exists() and upgrading.is_due():
+            upgrades.start(CATCHING_UP, upgrading.catch_up)
+    return upgrades.running()

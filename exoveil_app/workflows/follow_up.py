@@ -9,9 +9,11 @@ from exoveil_app import settings
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.storage.cases import pack_pixels
+from exoveil_app.storage.verdicts import judge_again
 from exoveil_app.workflows import dossiers
 from exoveil_app.workflows.inputs import uploaded
 from exoveil_core import InputError
+from exoveil_core.verdict.version import shipped
 from exoveil_core.vetting import LookupFailed, look_up, read_pixels
 
 # From a brown dwarf or a white dwarf to a supergiant; kelvin and solar units.
@@ -74,8 +76,10 @@ def add_pixels(candidate_id: int, name: str, content: bytes, *, by: Actor) -> No
 
 @contextmanager
 def _changing(candidate_id: int) -> Iterator[Candidate]:
+    shipped()  # loads now, and not while votes wait
     with workspace.database().writing() as session:
         row = session.get_one(Candidate, candidate_id)
         yield row
+        judge_again(session, row.star)
         row.star.revision += 1
     dossiers.summarise(row.star_id)

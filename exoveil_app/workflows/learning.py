@@ -1,25 +1,26 @@
-"""Teaching the classifier with the labels, and choosing which version ranks the queue."""
+"""New versions of the classifier: retrained on the team's labels, or imported from another team."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-from sqlalchemy.orm import Session
-
-from db import candidates, features, models
-from db.tables import Label, Model, Promotion
+from db import features
+from db.tables import SHIPPED_MODEL, Label, Model
 from exoveil_app.access import Actor, Role, require
-from exoveil_app.storage import workspace
-from exoveil_app.storage.classifiers import load_classifier, pack_classifier
-from exoveil_app.storage.verdicts import unpack_features, verdict_columns
+from exoveil_app.storage import classifiers, workspace
+from exoveil_app.storage.labels import (
+    KIND_OF,
+    TeamLabels,
+    pack_examples,
+    team_labels,
+    unpack_examples,
+)
+from exoveil_app.workflows import comparing, upgrading
 from exoveil_core import InputError
-
-# The score asks whether a dip is transit-shaped, as a binary's is. Unsure teaches nothing.
-IS_TRANSIT = {
-    Label.PLANET: True,
-    Label.BINARY: True,
-    Label.VARIABILITY: False,
-    Label.INSTRUMENTAL: False,
-    Label.OTHER: False,
-}
+from exoveil_core.verdict.kinds import Kind
+from exoveil_core.verdict.release import weights_digest
+from exoveil_core.verdict.version import Version
 
 
 def retrain(
@@ -27,67 +28,113 @@ def retrain(
     by: Actor,
     simulated: bool = False,
     seed: int = 0,
-    progress: Callable[[float], None] | None = None,
+    progress: Callable[[float], None] = lambda _: None,
 ) -> Model:
-    """Store a new version and put it in service. Vetting can go on while it trains.
+    """Store a new version, compared with the one in service, which stays. Voting goes on.
 
     Labels on simulated stars stay out unless `simulated`: they are practice, and no real data.
     """
     require(by, Role.LEAD)
+    upgrading.catch_up(labelled_only=True, progress=lambda done: progress(0.1 * done))
+    with workspace.database().writing() as session:
+        features.fix_split_names(session)
     with workspace.database().reading() as session:
-        labelled = features.labelled_features(session, IS_TRANSIT)
-    rows = [row for row in labelled if simulated or not row.simulated]
-    if not labelled:
-        raise InputError("There is nothing to learn from yet: label some candidates first.")
-    if not rows:
-        raise InputError("Only simulated stars have labels, and they teach only if you ask.")
+        labels = team_labels(session, simulated=simulated)
+    _require_lessons(labels)
     from exoveil_core.verdict import retraining  # brings xgboost
 
-    classifier = retraining.retrain(
-        [unpack_features(row.features) for row in rows],
-        [IS_TRANSIT[row.label] for row in rows],
-        [f"stored star {row.star_id}" for row in rows],
-        seed=seed,
-        progress=progress,
+    progress(0.2)
+    version = retraining.retrain(
+        labels.examples, seed=seed, progress=lambda done: progress(0.2 + 0.6 * done)
     )
-    model = Model(
+    progress(0.8)
+    return _store(
+        replace(version, simulated_labels=labels.simulated),
+        labels,
         trained_by=by.name,
-        seed=seed,
-        labels={str(row.id): row.label.value for row in rows},
-        simulated_labels=sum(row.simulated for row in rows),
-        files=pack_classifier(classifier),
+        label_count=len(labels.by_id),
+        labels={str(id_): label.value for id_, label in labels.by_id.items()},
+        examples=pack_examples(labels.examples),
+    )
+
+
+def rebuilds_exactly(model_id: int, *, by: Actor) -> bool:
+    """Train it again from its recorded labels, features and seed, whatever has changed since."""
+    require(by, Role.LEAD)
+    with workspace.database().reading() as session:
+        stored = classifiers.load_version(session, model_id)
+        examples = session.get_one(Model, model_id).examples
+    if examples is None:
+        raise InputError(f"Model {model_id} was not trained here, so its labels are not here.")
+    from exoveil_core.verdict import retraining
+
+    rebuilt = retraining.retrain(unpack_examples(examples), seed=stored.seed)
+    return (
+        replace(rebuilt, simulated_labels=stored.simulated_labels).to_bytes() == stored.to_bytes()
+    )
+
+
+def export_model(model_id: int, *, by: Actor) -> bytes:
+    """JSON with trees and numbers: no label, no name and no code."""
+    require(by, Role.LEAD)
+    if model_id == SHIPPED_MODEL:
+        raise InputError("Every team has the shipped model. Export a retrained one.")
+    with workspace.database().reading() as session:
+        return classifiers.load_version(session, model_id).to_bytes()
+
+
+def import_model(name: str, content: bytes, *, by: Actor) -> Model:
+    """It is compared on this team's labels like any new version, and waits to be promoted."""
+    require(by, Role.LEAD)
+    try:
+        version = Version.from_bytes(content)
+    except InputError as cause:
+        raise InputError(f"{name} cannot be imported: {cause}.") from None
+    with workspace.database().reading() as session:
+        labels = team_labels(session, simulated=False)
+    count = sum(version.label_counts)
+    return _store(
+        version, labels, trained_by=by.name, is_imported=True, label_count=count, labels={}
+    )
+
+
+def label_counts() -> tuple[Counter[Label], Counter[Label]]:
+    """On observed stars, and on simulated ones."""
+    counts = Counter[Label](), Counter[Label]()
+    with workspace.database().reading() as session:
+        for label, simulated, count in features.count_labels(session):
+            counts[simulated][label] = count
+    return counts
+
+
+def labels_teaching(kind: Kind) -> list[Label]:
+    return [label for label, taught in KIND_OF.items() if taught is kind]
+
+
+def _require_lessons(labels: TeamLabels) -> None:
+    if labels.by_id and labels.examples.held_out.all():
+        raise InputError(
+            "Every label so far is on a star that is held out for testing, as one star in four "
+            "is. Label candidates of a few more stars."
+        )
+    if not labels.by_id:
+        with workspace.database().reading() as session:
+            if team_labels(session, simulated=True).by_id:
+                raise InputError(
+                    "Only simulated stars have labels, and they teach only if you ask."
+                )
+        raise InputError("There is nothing to learn from yet: label some candidates first.")
+
+
+def _store(version: Version, tested_on: TeamLabels, **columns: Any) -> Model:
+    model = Model(
+        weights_digest=weights_digest(),
+        seed=version.seed,
+        simulated_labels=version.simulated_labels,
+        figures=comparing.figures_of(version, tested_on),
+        files=version.to_bytes(),
+        **columns,
     )
     with workspace.database().writing() as session:
         session.add(model)
-        session.flush()
-        _promote(session, model.id, by.name)
     return model
-
-
-def put_in_service(model_id: int, *, by: Actor) -> None:
-    require(by, Role.LEAD)
-    with workspace.database().writing() as session:
-        if session.get(Model, model_id) is None:
-            raise InputError(f"There is no model {model_id}.")
-        _promote(session, model_id, by.name)
-
-
-def simulated_label_counts() -> dict[Label | None, int]:
-    with workspace.database().reading() as session:
-        return features.count_simulated(session, list(Label))
-
-
-def versions() -> tuple[Sequence[Model], int]:
-    """Every version, newest first, and the id of the one in service."""
-    with workspace.database().reading() as session:
-        return models.newest_first(session), models.in_service(session)
-
-
-def _promote(session: Session, model_id: int, user: str) -> None:
-    """Rescores in the caller's transaction, so the queue never mixes two models' scores."""
-    classifier = load_classifier(session, model_id)
-    for rows in features.feature_batches(session):
-        verdicts = classifier.judge([unpack_features(row.features) for row in rows])
-        changes = zip(rows, verdict_columns(verdicts, model_id), strict=True)
-        candidates.update_many(session, [{"id": row.candidate_id, **new} for row, new in changes])
-    session.add(Promotion(model_id=model_id, promoted_by=user))

@@ -37,9 +37,9 @@ class Verdicts:
     def is_candidate(self) -> np.ndarray:
         return self.false_alarm_rate <= CANDIDATE_RATE
 
-    def records(self) -> list[dict[str, Any]]:
-        """For each event, these fields of its `Event`."""
-        columns = {
+    def columns(self) -> dict[str, list[Any]]:
+        """By the names of their fields in an `Event`."""
+        return {
             "score": self.score.tolist(),
             "false_alarm_rate": self.false_alarm_rate.tolist(),
             "is_candidate": self.is_candidate.tolist(),
@@ -47,6 +47,9 @@ class Verdicts:
             "binary_probability": self.probabilities[:, Kind.BINARY].tolist(),
             "verdict": in_words(self.plausible),
         }
+
+    def records(self) -> list[dict[str, Any]]:
+        columns = self.columns()
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

@@ -20,4 +20,4 @@ class Kind(IntEnum):
 def in_words(plausible: np.ndarray) -> list[str]:
     """Each row of [events, kinds] as "planet", "planet or binary" and so on."""
     sets = [" or ".join(kind.words for kind in Kind if code >> kind & 1) for code in range(8)]
-    return [sets[code] for code in plausible @ (1 << np.arange(len(Kind)))]
+    return [sets[code] for code in (plausible @ (1 << np.arange(len(Kind)))).tolist()]

@@ -1,34 +1,108 @@
-"""Learn from a team's labels, on top of the examples that the shipped classifier learnt from."""
+"""Learn from a team's labels: small trees that correct the shipped ones.
 
-from collections.abc import Callable, Mapping, Sequence
+The base table anchors them. Each of its rows asks to keep the odds that it has, so with no labels
+nothing moves, and a label moves only the kind of event that the base table says little about.
+"""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
+import xgboost
+from scipy.special import expit
 
-from exoveil_core.events.features import FEATURES
-from exoveil_core.verdict.base_table import load_examples
-from exoveil_core.verdict.classifier import Classifier, feature_matrix
-from exoveil_core.verdict.fitting import fit_classifier
+from exoveil_core.events.features import FEATURES, FROM_CATALOGUE
+from exoveil_core.verdict.calibrating import false_alarm_rates
+from exoveil_core.verdict.conformal import least_probability
+from exoveil_core.verdict.examples import Examples, base, calibrating
 from exoveil_core.verdict.kinds import Kind
+from exoveil_core.verdict.trees import Tree, trees_of
+from exoveil_core.verdict.version import Version, star_digest
 
-LABEL_WEIGHT = 10.0  # a label is about this team's own data, and there are few of them
+ROUNDS = 60, 30  # for each question
+ANCHORS = 8000, 3000  # rows of the base table
+LABEL_WEIGHT = 4.0  # in rows of the base table: a label is about this team's own data
+FULL_WEIGHT_UP_TO = 200  # labels; beyond that each counts less, or they would drown the anchors
+SETTINGS = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "learning_rate": 0.25,
+    "max_depth": 4,
+    "min_child_weight": 0.05,
+    "reg_lambda": 20,
+    "max_delta_step": 2,
+    "colsample_bynode": 0.3,
+    "max_bin": 64,
+    "nthread": 1,  # the other cores are the vetters'
+}
+# A team may know its planets' stars and not its binaries', which must teach nothing.
+UNREAD = [FEATURES.index(name) for name in FROM_CATALOGUE]
 
 
 def retrain(
-    features: Sequence[Mapping[str, float]],
-    is_transit: Sequence[bool],
-    stars: Sequence[str],
-    *,
-    seed: int = 0,
-    progress: Callable[[float], None] | None = None,
-) -> Classifier:
-    """`is_transit` is true of planets and eclipsing binaries: all that is transit-shaped."""
-    base, days = load_examples()
-    labelled = pd.DataFrame(feature_matrix(features), columns=list(FEATURES)).assign(
-        kind=[Kind.PLANET if yes else Kind.NOT_A_TRANSIT for yes in is_transit],
-        real=True,
-        star=list(stars),
-        weight=LABEL_WEIGHT,
-        curve=-1,
+    labels: Examples, *, seed: int = 0, progress: Callable[[float], None] = lambda _: None
+) -> Version:
+    """Learns from the labels on training stars, and calibrates on the rest."""
+    taught, anchors = labels[~labels.held_out], base().examples
+    anchors = anchors[~anchors.held_out]
+    transits = taught[taught.is_transit]
+    corrections = [_correct(0, taught, taught.is_transit, anchors, seed)]
+    progress(0.6)
+    is_planet = transits.kinds == Kind.PLANET
+    corrections.append(_correct(1, transits, is_planet, anchors[anchors.is_transit], seed))
+    progress(0.8)
+    version = replace(
+        Version.as_shipped(),
+        corrections=corrections,
+        seed=seed,
+        label_counts=np.bincount(taught.kinds, minlength=len(Kind)).tolist(),
+        stars=frozenset(map(star_digest, taught.stars.tolist())),
     )
-    examples = pd.concat([base, labelled], ignore_index=True) if len(labelled) else base
-    return fit_classifier(examples, days, seed, progress or (lambda _: None))[0]
+    return _calibrated(version, labels[calibrating(labels)])
+
+
+def _correct(
+    question: int, taught: Examples, yes: np.ndarray, anchors: Examples, seed: int
+) -> list[Tree]:
+    if not len(taught):
+        return []
+    # Sure false alarms are most of the table, and little is lost by thinning them.
+    chance = np.clip(expit(anchors.margins[:, 0]) * anchors.weights, 0.05, 1)
+    chance = np.minimum(chance * ANCHORS[question] / chance.sum(), 1)
+    kept = np.random.default_rng(seed).random(len(anchors)) < chance
+    anchors, weights = anchors[kept], anchors.weights[kept] / chance[kept]
+    matrix = np.concatenate([anchors.features, taught.features])
+    matrix[:, UNREAD] = 0
+    data = xgboost.QuantileDMatrix(
+        matrix,
+        np.concatenate([expit(anchors.margins[:, question]), yes]),
+        base_margin=np.concatenate([anchors.margins[:, question], taught.margins[:, question]]),
+        max_bin=SETTINGS["max_bin"],
+        nthread=1,
+    )
+
+    def fit(believed: np.ndarray, rounds: int) -> xgboost.Booster:
+        weight = LABEL_WEIGHT * min(FULL_WEIGHT_UP_TO / len(taught), 1) ** 0.5
+        data.set_weight(np.concatenate([weights, weight * believed]))
+        return xgboost.train(SETTINGS | {"seed": seed}, data, rounds)
+
+    # If one label in ten is a slip, trees that believe all never give a clear transit over 0.9,
+    # and a candidate needs more. So a first fit finds the labels that their like outvote.
+    first = fit(np.ones(len(taught)), ROUNDS[question] // 2).predict(data)[len(anchors) :]
+    return trees_of(fit((first > 0.5) == yes, ROUNDS[question]))
+
+
+def _calibrated(version: Version, drawn: Examples) -> Version:
+    table = base()
+    untouched = table.examples[table.curves >= 0]
+    margins = untouched.margins[:, 0] + version.shifts(untouched.features)[:, 0]
+    loudest = pd.Series(margins).groupby(table.curves[table.curves >= 0]).max().to_numpy()
+    levels, log_rates = false_alarm_rates(loudest, table.days)
+    calibration = replace(version.calibration, margins=levels, log_rates=log_rates)
+
+    probabilities = version.judge(drawn.features, drawn.margins).probabilities
+    least = list(calibration.least_probabilities)
+    for kind in np.unique(drawn.kinds):
+        least[kind] = least_probability(probabilities[drawn.kinds == kind], Kind(kind))
+    return replace(version, calibration=replace(calibration, least_probabilities=least))

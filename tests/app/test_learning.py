@@ -1,113 +1,233 @@
+import multiprocessing
+import os
+import signal
+from dataclasses import replace
 from threading import Event
 
 import pytest
+from sqlalchemy import select, update
+from typer.testing import CliRunner
 
-from db.tables import SHIPPED_MODEL, Label
-from exoveil_app import wording
-from exoveil_app.access import owner
-from exoveil_app.workflows import background, catalogue, learning, vetting
+from db import features, models
+from db.tables import SHIPPED_MODEL, Candidate, Label, Model
+from db.tables.models import Features
+from exoveil_app import model_wording
+from exoveil_app.access import Actor, NotAllowed, Role, owner
+from exoveil_app.cli import cli
+from exoveil_app.storage import workspace
+from exoveil_app.storage.features import pack_features
+from exoveil_app.workflows import background, comparing, learning, promoting, rounds, vetting
 from exoveil_app.workflows.queueing import enqueue
+from exoveil_app.workflows.search import load_detector
 from exoveil_core import InputError
+from exoveil_core.curves.lightcurve import select_rows
 from exoveil_core.verdict import retraining
-from exoveil_core.verdict.classifier import Classifier
+from exoveil_core.verdict.version import Version
+from tests.learning import events, fill, store, stored_verdicts
 from tests.stars import observed
 
-
-def scores():
-    return {row.id: row.score for row in catalogue.listed(limit=99)}
+LEAD = Actor("tester", Role.LEAD)
 
 
 @pytest.fixture
-def queue(search, star):
-    found = search(observed(star, "lc"))
-    ids = enqueue(found, also=range(len(found.result.events)), by=owner()).candidate_ids
-    return [vetting.candidate(id_) for id_ in ids.values()]
+def untrained(monkeypatch):
+    """For tests of what surrounds the training."""
+    monkeypatch.setattr(retraining, "retrain", lambda *_, **__: Version.as_shipped())
+    monkeypatch.setattr(comparing, "figures_of", lambda *_: {})
 
 
-def test_a_new_model_ranks_the_queue_and_later_searches_until_put_back(queue, search, star):
-    shipped = scores()
-    vetting.cast_vote(queue[0], Label.PLANET, by=owner())
-    vetting.cast_vote(queue[1], Label.INSTRUMENTAL, by=owner())
+def test_a_new_version_waits_then_ranks_the_queue_and_searches_until_rolled_back(each_database):
+    ids = fill(1200, labelled=120)
+    shipped = stored_verdicts()
+    model = learning.retrain(by=LEAD)
+    assert (stored_verdicts(), promoting.versions().in_service) == (shipped, SHIPPED_MODEL)
+    assert model_wording.headline(model.figures["team"])[0] == model_wording.BETTER
 
-    model = learning.retrain(by=owner())
+    promoting.put_in_service(model.id, by=LEAD)
+    promoted = stored_verdicts()
+    assert {row.model_id for row in promoted.values()} == {model.id}
+    searching = load_detector().classifier.judge(events(1200)[0])
+    assert [promoted[id_].score for id_ in ids] == searching.score.tolist()
+    moved, _ = comparing.second_look(model.figures, by=LEAD)
+    assert all(promoted[one["id"]].score < shipped[one["id"]].score - 0.5 for one in moved[:10])
 
-    assert learning.versions()[1] == model.id
-    assert {row.model_id for row in catalogue.listed(limit=99)} == {model.id}
-    assert scores()[queue[1].id] < shipped[queue[1].id]
-    later = [event.score for event in search(star).result.events]
-    assert later == pytest.approx(sorted(scores().values(), reverse=True))
-
-    learning.put_in_service(SHIPPED_MODEL, by=owner())
-    assert scores() == pytest.approx(shipped)
-    assert vetting.candidate(queue[0].id).label is Label.PLANET
-
-
-@pytest.mark.parametrize(
-    ("label", "is_transit"),
-    [(Label.BINARY, True), (Label.VARIABILITY, False), (Label.OTHER, False)],
-)
-def test_the_latest_label_teaches_and_unsure_stays_out(queue, monkeypatch, label, is_transit):
-    taught = []
-
-    def retrain(features, is_transit, stars, **options):
-        taught.extend(is_transit)
-        return Classifier.pretrained()
-
-    monkeypatch.setattr(retraining, "retrain", retrain)
-    for candidate, vote in [(0, Label.UNSURE), (0, label), (1, Label.PLANET), (1, Label.UNSURE)]:
-        vetting.cast_vote(queue[candidate], vote, by=owner())
-    assert learning.retrain(by=owner()).labels == {str(queue[0].id): label.value}
-    assert taught == [is_transit]
+    assert promoting.roll_back(by=LEAD) == SHIPPED_MODEL
+    assert stored_verdicts() == shipped
 
 
-def test_a_crash_while_rescoring_leaves_the_old_model_and_scores(queue, monkeypatch):
-    def crash(**_):
-        raise OSError("disk full")
-
-    before = scores()
-    vetting.cast_vote(queue[0], Label.PLANET, by=owner())
-    monkeypatch.setattr(retraining, "retrain", lambda *_, **__: Classifier.pretrained())
-    monkeypatch.setattr(learning, "Promotion", crash)
-    with pytest.raises(OSError, match="disk full"):
-        learning.retrain(by=owner())
-    assert [model.id for model in learning.versions()[0]] == [SHIPPED_MODEL]
-    assert {row.model_id for row in catalogue.listed(limit=99)} == {SHIPPED_MODEL}
-    assert scores() == before
+def test_rolling_back_retraces_the_promotions(untrained):
+    fill(9, labelled=9)
+    for _ in range(2):
+        promoting.put_in_service(learning.retrain(by=LEAD).id, by=LEAD)
+    assert [promoting.roll_back(by=LEAD) for _ in range(2)] == [2, 1]
+    with pytest.raises(InputError, match="none to go back to"):
+        promoting.roll_back(by=LEAD)
 
 
-def test_retraining_needs_a_label():
+def test_only_a_consensus_teaches(untrained):
+    ids = store(events(4)[0])
+    votes = [
+        [Label.UNSURE],
+        [Label.PLANET, Label.OTHER],
+        [Label.BINARY, Label.UNSURE],
+        [Label.OTHER],
+    ]
+    for id_, labels in zip(ids, votes, strict=True):
+        for number, label in enumerate(labels):
+            vetter = Actor(f"vetter-{number}", Role.VETTER)
+            vetting.cast_vote(vetting.candidate(id_), label, by=vetter)
+    assert learning.retrain(by=LEAD).labels == {"3": Label.BINARY, "4": Label.OTHER}
+
+
+def test_simulated_stars_teach_only_on_request_and_the_model_says_so(untrained):
     with pytest.raises(InputError, match="label some candidates"):
-        learning.retrain(by=owner())
-
-
-def test_labels_on_simulated_stars_teach_only_on_request_and_the_model_says_so(
-    queue, search, star, monkeypatch
-):
-    monkeypatch.setattr(retraining, "retrain", lambda *_, **__: Classifier.pretrained())
-    practice = vetting.candidate(enqueue(search(star), by=owner()).candidate_ids[0])
-    vetting.cast_vote(practice, Label.PLANET, by=owner())
+        learning.retrain(by=LEAD)
+    fill(6, labelled=6, simulated=True)
     with pytest.raises(InputError, match="Only simulated stars"):
-        learning.retrain(by=owner())
+        learning.retrain(by=LEAD)
+    fill(6, labelled=6)
+    assert learning.retrain(by=LEAD).label_count == 6
+    both = learning.retrain(by=LEAD, simulated=True)
+    assert "12 labels (6 on simulated stars)" in model_wording.origin(both)
 
-    vetting.cast_vote(queue[0], Label.BINARY, by=owner())
-    assert list(learning.retrain(by=owner()).labels) == [str(queue[0].id)]
-    both = learning.retrain(by=owner(), simulated=True)
-    assert "2 labels (1 on simulated stars)" in wording.model_origin(both)
+
+def test_a_wrong_label_is_doubted_until_corrected_and_a_round_hides_the_lists():
+    ids = fill(150, labelled=120)
+    slip = ids[0]
+    vetting.cast_vote(vetting.candidate(slip), Label.BINARY, by=LEAD)
+    figures = learning.retrain(by=LEAD).figures
+    moved, doubted = comparing.second_look(figures, by=LEAD)
+    assert slip in [one["id"] for one in doubted]
+    assert any(one["candidate"].label is None for one in moved)
+
+    vetting.cast_vote(vetting.candidate(slip), Label.INSTRUMENTAL, by=LEAD)
+    rounds.create(rounds.Plan("blind"), by=LEAD)
+    moved, doubted = comparing.second_look(figures, by=LEAD)
+    assert slip not in [one["id"] for one in doubted]
+    assert moved and all(one["candidate"].label for one in moved)
 
 
-def test_one_retraining_runs_in_the_background_while_labels_go_on(queue, monkeypatch):
+def test_a_star_keeps_its_side_when_it_gains_data(search, star, each_database):
+    def split_name():
+        with workspace.database().reading() as session:
+            return features.split_name(session, queued.star_id)
+
+    whole = observed(star, "lc")
+    queued = enqueue(search(select_rows(whole, (whole.time > 12) & (whole.time < 18))), by=LEAD)
+    vetting.cast_vote(vetting.candidate(queued.candidate_ids[0]), Label.PLANET, by=LEAD)
+    before = split_name()
+    with workspace.database().writing() as session:
+        features.fix_split_names(session)
+    assert enqueue(search(replace(whole, star="renamed")), by=LEAD).star_id == queued.star_id
+    assert split_name() == before
+
+
+def killed_while_promoting(model_id, step):
+    owner_of, name = step
+    real = getattr(owner_of, name)
+
+    def then_die(*arguments):
+        real(*arguments)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    setattr(owner_of, name, then_die)
+    promoting.put_in_service(model_id, by=LEAD)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("step", [(models, "set_columns"), (features, "move_to_release")])
+def test_a_crash_while_promoting_leaves_the_old_model_and_scores(untrained, step):
+    fill(30, labelled=9)
+    before, model = stored_verdicts(), learning.retrain(by=LEAD)
+    workspace.database().engine.dispose()
+    child = multiprocessing.get_context("fork").Process(
+        target=killed_while_promoting, args=(model.id, step)
+    )
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    assert (stored_verdicts(), promoting.versions().in_service) == (before, SHIPPED_MODEL)
+
+
+def test_what_is_stored_or_changed_during_a_promotion_is_rescored_too(untrained):
+    matrix, _ = events(12)
+    ids = store(matrix[:10], [Label.PLANET] * 10)
+
+    def meanwhile(fraction):
+        if 0.5 < fraction < 1:
+            ids.extend(store(matrix[10:]))
+            with workspace.database().writing() as session:
+                changed = update(Features).filter_by(candidate_id=ids[0])
+                session.execute(changed.values(numbers=pack_features(matrix[11])))
+
+    promoting.put_in_service(learning.retrain(by=LEAD).id, by=LEAD, progress=meanwhile)
+    after = stored_verdicts()
+    assert [after[id_].model_id for id_ in ids] == [2] * 12
+    assert after[ids[0]].score == after[ids[11]].score
+
+
+def test_a_version_is_rebuilt_from_its_record_whatever_the_labels_have_become():
+    fill(60, labelled=60, at_random=True)
+    model = learning.retrain(by=LEAD, seed=5)
+    with workspace.database().writing() as session:
+        session.execute(update(Candidate).values(label=Label.OTHER))
+    assert learning.rebuilds_exactly(model.id, by=LEAD)
+    with workspace.database().writing() as session:
+        stored = session.get(Model, model.id)
+        stored.files = stored.files.replace(b'"seed":5', b'"seed":6')
+    assert not learning.rebuilds_exactly(model.id, by=LEAD)
+
+
+def test_the_commands_take_a_model_to_another_team(tmp_path, monkeypatch):
+    def exoveil(*words):
+        return CliRunner().invoke(cli, [*map(str, words)], catch_exceptions=False).output
+
+    fill(90, labelled=60)
+    report = exoveil("retrain")
+    assert "Base test set" in report
+    assert "has 0 of the 21 labels needed" in report
+    exoveil("models", "promote", 2)
+    exoveil("models", "export", 2, tmp_path / "ours.json")
+    assert "TIC" not in (tmp_path / "ours.json").read_text()
+    ours = stored_verdicts()
+
+    monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "theirs"))
+    fill(90, labelled=0)
+    assert "No label is on a held-out star" in exoveil("models", "import", tmp_path / "ours.json")
+    exoveil("models", "promote", 2)
+    assert stored_verdicts() == ours
+    assert "Model 2 (in service): taught by another team's" in exoveil("models")
+    assert exoveil("models", "rollback") == "Model 1 now ranks the queue.\n"
+    with pytest.raises(InputError, match=r"notes\.json cannot be imported"):
+        learning.import_model("notes.json", b"{}", by=owner())
+    with workspace.database().reading() as session:
+        assert session.scalars(select(Model.id).order_by(Model.id)).all() == [1, 2]
+
+
+def test_a_vetter_changes_no_model():
+    vetter = Actor("vetter-1", Role.VETTER)
+    for refused, arguments in [
+        (learning.retrain, []),
+        (learning.import_model, ["model.json", b""]),
+        (learning.export_model, [2]),
+        (promoting.put_in_service, [1]),
+        (promoting.roll_back, []),
+        (background.start_retraining, []),
+        (background.start_promotion, [1]),
+        (background.start_rollback, []),
+    ]:
+        with pytest.raises(NotAllowed):
+            refused(*arguments, by=vetter)
+
+
+def test_one_job_runs_in_the_background_while_votes_go_on(untrained, monkeypatch):
     may_finish = Event()
-
-    def retrain(*_, **__):
-        may_finish.wait()
-        return Classifier.pretrained()
-
-    monkeypatch.setattr(retraining, "retrain", retrain)
-    vetting.cast_vote(queue[0], Label.PLANET, by=owner())
-    job = background.start_retraining(by=owner(), simulated=False)
-    again = background.start_retraining(by=owner(), simulated=False)
-    vetting.cast_vote(queue[1], Label.PLANET, by=owner())
+    monkeypatch.setattr(comparing, "figures_of", lambda *_: {"waited": may_finish.wait()})
+    ids = fill(12, labelled=9)
+    job = background.start_retraining(by=LEAD)
+    with pytest.raises(InputError, match="Retraining is under way"):
+        background.start_promotion(SHIPPED_MODEL, by=LEAD)
+    assert vetting.cast_vote(vetting.candidate(ids[-1]), Label.PLANET, by=LEAD)
     may_finish.set()
-    assert again is job
-    assert job.model.result().id == learning.versions()[1] != SHIPPED_MODEL
-    assert background.running() is None
+    assert job.outcome.result().id == 2
+    assert background.leads.running() is None

@@ -60,5 +60,6 @@ def test_upload_see_label_restart_and_retrain(page, shared_data):
         driving.go_to(page, "Candidates")
         expect(page.get_by_text("Planet candidate (1)")).to_be_visible()
         driving.go_to(page, "Models")
+        driving.press(page, "Promote model 2")
         expect(page.get_by_text("Model 2 now ranks the queue")).to_be_visible()
     assert {row.model_id for row in catalogue.listed(limit=9999)} == {2}

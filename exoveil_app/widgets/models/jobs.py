@@ -1,0 +1,46 @@
+"""Starting work in the background, following it, and saying how it ended."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import background
+
+FOLLOWED, CHOSEN = "model_job", "chosen_model"
+
+
+def start(launch: Callable[..., background.Job], *arguments: Any, **options: Any) -> None:
+    """A button's callback."""
+    st.session_state[FOLLOWED] = launch(*arguments, by=actor(), **options)
+
+
+def status() -> bool:
+    """Shows what is running or has just ended. True while a lead must wait."""
+    if upgrade := background.catch_up():
+        _follow(upgrade)
+    if job := background.leads.running():
+        st.session_state[FOLLOWED] = job
+        _follow(job)
+    elif ended := st.session_state.pop(FOLLOWED, None):
+        with frame.refusals_shown():
+            _announce(ended)
+    return job is not None
+
+
+def _announce(job: background.Job) -> None:
+    outcome = job.outcome.result()
+    if job.task == background.RETRAINING:
+        st.session_state[CHOSEN] = outcome.id
+        st.success(f"Model {outcome.id} is ready. Look at its comparison, then promote it.")
+    else:
+        st.success(f"Model {outcome} now ranks the queue.")
+
+
+@st.fragment(run_every=0.5)
+def _follow(job: background.Job) -> None:
+    if job.outcome.done():
+        st.rerun()
+    st.progress(job.fraction, f"{job.task}. You can leave this page and go on vetting.")

@@ -1,0 +1,63 @@
+"""The versions, going back to the last one, and taking one from another team."""
+
+import streamlit as st
+
+from exoveil_app import model_wording
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.models import jobs
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import background, learning
+from exoveil_app.workflows.promoting import Versions
+from exoveil_core.verdict.version import LARGEST_FILE
+
+WITHOUT_SCROLLING = 4
+
+
+def versions(known: Versions, chosen: int | None) -> None:
+    is_long = len(known.newest_first) > WITHOUT_SCROLLING
+    with st.container(height=300 if is_long else "content", border=False, gap="xsmall"):
+        for model in known.newest_first:
+            with st.container(
+                border=True, horizontal=True, vertical_alignment="center", key=f"model-{model.id}"
+            ):
+                st.markdown(f"**Model {model.id}**", width="content")
+                st.text(model_wording.origin(model), width="stretch")
+                if model.id == known.in_service:
+                    st.badge("In service", icon=":material/check:", color="green")
+                if model.id in known.outdated:
+                    st.badge("From an earlier release", color="gray")
+                elif chosen:
+                    st.button(
+                        "Shown below" if model.id == chosen else "Show",
+                        key=f"show-{model.id}",
+                        type="tertiary",
+                        disabled=model.id == chosen,
+                        on_click=st.session_state.update,
+                        args=[{jobs.CHOSEN: model.id}],
+                    )
+
+
+def lead_buttons(known: Versions, *, is_busy: bool) -> None:
+    with st.container(horizontal=True):
+        if known.previous:
+            st.button(
+                f"Roll back to model {known.previous}",
+                icon=":material/undo:",
+                key=f"roll-back-{known.in_service}",  # a double click must not go back twice
+                disabled=is_busy,
+                on_click=jobs.start,
+                args=[background.start_rollback],
+            )
+        if st.button("Import a model", icon=":material/upload:"):
+            _import_dialog()
+
+
+@st.dialog("Import another team's model")
+def _import_dialog() -> None:
+    st.write("It is compared on your labels, and ranks nothing until you promote it.")
+    file = st.file_uploader("Model file", "json", max_upload_size=LARGEST_FILE >> 20)
+    if st.button("Import", type="primary", disabled=not file) and file:
+        with frame.refusals_shown(), st.spinner("Comparing"):
+            model = learning.import_model(file.name, file.getvalue(), by=actor())
+            st.session_state[jobs.CHOSEN] = model.id
+            st.rerun()

@@ -1,0 +1,109 @@
+"""One version beside the model that it would replace, and the buttons that act on it."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from db.tables import SHIPPED_MODEL
+from exoveil_app import model_wording
+from exoveil_app.access import Actor, Role
+from exoveil_app.figures.comparison import comparison
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.models import jobs, second_look
+from exoveil_app.workflows import background, comparing, learning
+
+BADGES: dict[str, Any] = {
+    model_wording.BETTER: {"icon": ":material/trending_up:", "color": "green"},
+    model_wording.WORSE: {"icon": ":material/trending_down:", "color": "orange"},
+}
+ABOUT = {
+    "team": "Your labels on the quarter of stars that never teach. Wrong labels count as errors.",
+    "base": "Real and added transits, and real false alarms, that came with ExoVeil.",
+}
+
+
+def show(model_id: int, in_service: int, visitor: Actor, *, is_busy: bool) -> None:
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    title = heading.empty()
+    if visitor.role is Role.LEAD:
+        with heading:
+            _buttons(model_id, in_service, visitor, is_busy=is_busy)
+    figures = st.session_state.get(_fresh(model_id, in_service)) or comparing.recorded(model_id)
+    if figures is None:
+        title.subheader(f"Model {model_id}", anchor=False)
+        st.write("The shipped model, which every retrained version corrects.")
+        return
+    title.subheader(f"Model {model_id} against model {figures['against']}", anchor=False)
+    if in_service not in (model_id, figures["against"]):
+        st.caption(f"These are the figures from when it was made. Model {in_service} now serves.")
+    for column, (key, name) in zip(st.columns(2), model_wording.TEST_SETS.items(), strict=True):
+        judgement, sentence = model_wording.headline(figures[key])
+        with column.container(border=True, height="stretch", gap="xsmall", key=f"headline-{key}"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"**{name}**", width="content")
+                st.badge(judgement.capitalize(), **BADGES.get(judgement, {"color": "gray"}))
+            st.text(sentence)
+    _details(model_id, figures, visitor)
+
+
+def _details(model_id: int, figures: comparing.Figures, visitor: Actor) -> None:
+    moved, doubted = comparing.second_look(figures, by=visitor)
+    names = [*model_wording.TEST_SETS.values(), "Moved most", "Doubted labels", "Conformal sets"]
+    *tests, moved_tab, doubted_tab, sets = st.tabs(names)
+    for tab, key in zip(tests, model_wording.TEST_SETS, strict=True):
+        with tab:
+            st.caption(ABOUT[key])
+            _test_set(key, figures[key], figures["against"], model_id)
+    with moved_tab:
+        second_look.moved(moved, figures["against"], model_id)
+    with doubted_tab:
+        second_look.doubted(doubted, model_id)
+    sets.write(
+        "A set such as “planet or binary” should hold the truth for 95% of each kind. Only labels "
+        "that were drawn by lot, on held-out stars, can calibrate that: about one in twenty from "
+        "the queue, and one in four from its random order."
+    )
+    sets.markdown("\n".join(f"- {line}" for line in model_wording.calibration(figures)))
+
+
+def _test_set(key: str, test: dict[str, Any], against: int, model_id: int) -> None:
+    if not test["events"]:
+        st.write("Label candidates of more stars, and the comparison will show here.")
+        return
+    if test["curves"]:
+        figure = comparison(test["curves"], [f"Model {against}", f"Model {model_id}"])
+        frame.chart(figure, "ROC, precision and recall, and calibration of both models", key=key)
+    table = model_wording.comparison_table(test, against, model_id)
+    st.table(table, border="horizontal", hide_index=True)
+
+
+def _buttons(model_id: int, in_service: int, lead: Actor, *, is_busy: bool) -> None:
+    if model_id != in_service:
+        st.button(
+            f"Promote model {model_id}",
+            type="primary",
+            disabled=is_busy,
+            help="It rescores the queue, and scores later searches. One click rolls it back.",
+            on_click=jobs.start,
+            args=[background.start_promotion, model_id],
+        )
+        if st.button("Compare again", help=f"With model {in_service}, on today's labels."):
+            with st.spinner("Comparing"):
+                st.session_state[_fresh(model_id, in_service)] = comparing.compare(
+                    model_id, by=lead
+                )
+    if model_id != SHIPPED_MODEL:
+        st.download_button(
+            "Export",
+            partial(learning.export_model, model_id, by=lead),
+            f"exoveil-model-{model_id}.json",
+            "application/json",
+            help="For another team: trees and numbers, with no labels and no code.",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+
+def _fresh(model_id: int, in_service: int) -> str:
+    return f"comparison-{model_id}-{in_service}"

@@ -1,0 +1,45 @@
+"""The labels that there are to learn from, and the button that does so."""
+
+import streamlit as st
+
+from db.tables import Label
+from exoveil_app import wording
+from exoveil_app.widgets import frame
+from exoveil_app.widgets.models import jobs
+from exoveil_app.workflows import background, learning
+from exoveil_core.verdict.kinds import Kind
+
+
+def controls(*, is_lead: bool, is_busy: bool) -> None:
+    counts, simulated = learning.label_counts()
+    table = st.container()
+    with_simulated = (is_lead and bool(simulated)) and st.checkbox(
+        f"Also learn from the {wording.count(simulated.total(), 'label')} on simulated stars",
+        help="They say nothing of your real data. A version that learnt from them says so.",
+    )
+    counts += simulated if with_simulated else {}
+    lessons = {kind.words.capitalize(): learning.labels_teaching(kind) for kind in Kind}
+    lessons["Nothing"] = [Label.UNSURE, Label.DISPUTED]
+    totals = [sum(counts[label] for label in labels) for labels in lessons.values()]
+    table.table(
+        {
+            "Consensus": [", ".join(labels).capitalize() for labels in lessons.values()],
+            "Teaches": list(lessons),
+            "Labels": totals,
+        },
+        border="horizontal",
+        hide_index=True,
+    )
+    if not (can_learn := any(totals[: len(Kind)])):
+        st.page_link(frame.VET, label="Label some candidates first", icon=":material/rule:")
+    if not is_lead:
+        st.caption("A lead retrains and promotes.")
+        return
+    st.button(
+        "Retrain",
+        type="primary",
+        disabled=is_busy or not can_learn,
+        on_click=jobs.start,
+        args=[background.start_retraining],
+        kwargs={"simulated": with_simulated},
+    )

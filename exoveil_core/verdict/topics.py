@@ -1,0 +1,131 @@
+"""Every feature, among its kin, with a sentence that gives the number that a vetter can check."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from exoveil_core.events.features import RIVALS
+from exoveil_core.verdict.reasons import Topic
+
+Features = Mapping[str, float]
+EARTHS_IN_A_SUN = 109.1
+FAR_FROM_GAPS = 48  # hours; the features stop counting there
+RIVAL_SHAPES = {
+    "drop": "A sudden drop that recovers",
+    "rise": "A slow fall that ends suddenly",
+    "flare": "A flare",
+    "step": "A step",
+    "lone": "One bad point",
+    "ramp": "A ramp at a gap's edge",
+}
+SUDDEN = tuple(rival for rival in RIVALS if rival != "swell")
+
+
+def _said(words: str | Callable[[Features], str], *names: str) -> Topic:
+    """A template reads the topic's first features in order; a function needs at least the first."""
+
+    def sentence(features: Features) -> str:
+        needed = names[: words.count("{") if isinstance(words, str) else 1]
+        if lacking := [name for name in needed if not math.isfinite(features[name])]:
+            return f"Its {lacking[0].replace('_', ' ')} could not be measured"
+        return (
+            words.format(*map(features.get, needed)) if isinstance(words, str) else words(features)
+        )
+
+    return Topic(names, sentence)
+
+
+def _rival(features: Features) -> str:
+    rival = max(SUDDEN, key=lambda name: features[f"{name}_ratio"])
+    share = features[f"{rival}_ratio"]
+    return f"{RIVAL_SHAPES[rival]}, the best sudden rival, reaches {share:.0%} of its S/N"
+
+
+def _gaps(features: Features) -> str:
+    after, before = features["hours_after_gap"], features["hours_before_gap"]
+    if min(after, before) >= FAR_FROM_GAPS:
+        return f"No gap in the data lies within {FAR_FROM_GAPS} h"
+    if min(after, before) <= 0:
+        return "It touches a gap in the data (0 h apart)"
+    nearer = f"starts {after:.1f} h after" if after < before else f"ends {before:.1f} h before"
+    return f"It {nearer} a gap in the data"
+
+
+def _radius(features: Features) -> str:
+    if math.isnan(radius := features["implied_radius"]):
+        return "The star's radius is unknown, and so is the body's"
+    return f"On this star the body would measure {radius * EARTHS_IN_A_SUN:,.1f} Earth radii"
+
+
+def _period(features: Features) -> str:
+    if math.isnan(years := features["implied_years"]):
+        return "The star's density is unknown, so the duration cannot be held against it"
+    return f"At this star's density the duration implies an orbit of {years * 365.25:,.1f} days"
+
+
+# fmt: off
+TOPICS = (
+    _said("Its S/N is {:.1f}", "snr", "stationary_snr", "first_snr"),
+    _said("It lasts {:.1f} h", "hours"),
+    _said(lambda features: f"It is {features['depth'] * 1e6:,.0f} ppm deep", "depth"),
+    _said("On a scale from a box (0) to a V (1), its shape is {:.2f}", "ingress", "timing_blur"),
+    _said("Its floor is rounded by {:.0%} of its depth", "curvature"),
+    _said("Slow noise multiplies the error of its depth by {:.1f}", "redness"),
+    _said(
+        "Taking a transit out makes the data likelier to the Transformer by {:,.1f} nats",
+        "evidence", "evidence_share", "evidence_without_best", "fit_likelihood",
+    ),
+    _said(
+        "The Transformer gives these hours {:.0%} of the usual weight",
+        "weight_kept", "predicted_log_variance", "predicted_tails",
+    ),
+    _said(
+        "The fit leaves {:.1f} times the expected variance in the dip",
+        "misfit", "misfit_share", "worst_misfit",
+    ),
+    _said("The day around it has {:.1f} times the usual variance", "scatter_around", "nearby_rms"),
+    _said("One point carries {:.0%} of the signal", "spike_share"),
+    _said(
+        _rival, "rival_ratio", "rival_margin", "snr_beside_rivals", "rival_beside_transit",
+        *(name for rival in SUDDEN for name in (f"{rival}_ratio", f"snr_beside_{rival}")),
+    ),
+    _said(
+        "A smooth swell of the star's own reaches {:.0%} of its S/N",
+        "swell_ratio", "snr_beside_swell", "swell_margin",
+    ),
+    _said("A slope in its floor has {:+.0%} of its S/N", "tilt"),
+    _said("A wider dip around it has {:+.0%} of its S/N", "shoulders"),
+    _said(
+        "Its ingress alone has {:.0%} of its S/N, and its egress {:.0%}",
+        "ingress_share", "egress_share", "weaker_edge_snr", "evidence_in_ingress",
+    ),
+    _said(
+        "Data cover {:.0%} of it, {:.0%} of the baseline before and {:.0%} after",
+        "coverage", "baseline_before", "baseline_after",
+    ),
+    _said(_gaps, "hours_after_gap", "hours_before_gap"),
+    _said("Flares and outliers spoil {:.1f} h in and around it", "blemishes_nearby"),
+    _said(
+        "It is {:.1f} times as deep as the star's variation around it", "depth_over_variability"
+    ),
+    _said("Without the noise model, {:.0%} of its depth is seen", "plain_depth_share"),
+    _said("It was searched at {:g} points an hour", "cells_per_hour"),
+    _said(
+        "Its S/N is {:.1f} times that of the star's strongest upward bump",
+        "snr_over_bump", "snr_over_nearby_bump",
+    ),
+    _said(
+        "Its S/N is {:.1f} times the filter's scatter on this star",
+        "snr_over_rms", "snr_over_spread", "filter_kurtosis",
+    ),
+    _said(
+        "Other transit-like dips nearby number {:.0f}, and its S/N is {:.1f} times the next best",
+        "other_dips", "snr_over_other_dip",
+    ),
+    _said(
+        "Dips shaped like artefacts on this star number {:.0f}",
+        "other_artefacts", "snr_over_other_artefact",
+    ),
+    Topic(["implied_radius"], _radius),
+    Topic(["implied_years"], _period),
+)
+# fmt: on

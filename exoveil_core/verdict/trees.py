@@ -1,0 +1,110 @@
+"""Decision trees as nested JSON, which can hold no loop and point nowhere.
+
+XGBoost trusts the indices in a model file. So it never reads another team's: it gets arrays that
+are built here, from trees whose every number has been checked.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from exoveil_core.events.features import FEATURES
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+# A leaf has `adds` and `cover`; a split has `feature`, `at`, `below`, `above` and `missing_below`.
+Tree = dict[str, Any]
+MOST_TREES, MOST_LEVELS = 500, 8
+LARGEST_LEAF = 10.0
+NO_PARENT = 2**31 - 1
+
+
+def trees_of(booster: "Booster") -> list[Tree]:
+    def nested(arrays: dict[str, Any], node: int) -> Tree:
+        if arrays["left_children"][node] < 0:
+            return {"adds": arrays["split_conditions"][node], "cover": arrays["sum_hessian"][node]}
+        return {
+            "feature": FEATURES[arrays["split_indices"][node]],
+            "at": arrays["split_conditions"][node],
+            "missing_below": bool(arrays["default_left"][node]),
+            "below": nested(arrays, arrays["left_children"][node]),
+            "above": nested(arrays, arrays["right_children"][node]),
+        }
+
+    return [nested(arrays, 0) for arrays in _forest(json.loads(booster.save_raw("json")))["trees"]]
+
+
+def checked_trees(trees: Any) -> list[Tree]:
+    """Raises KeyError, TypeError or ValueError for anything but trees within the limits."""
+
+    def checked(node: Any, level: int) -> Tree:
+        if "adds" in node:
+            adds = number(node["adds"], -LARGEST_LEAF, LARGEST_LEAF)
+            return {"adds": adds, "cover": number(node["cover"], 1e-12, 1e12)}
+        if level == MOST_LEVELS or node["feature"] not in FEATURES:
+            raise ValueError("too deep, or an unknown feature")
+        return {
+            "feature": node["feature"],
+            "at": number(node["at"], -1e38, 1e38),
+            "missing_below": bool(node["missing_below"]),
+            **{side: checked(node[side], level + 1) for side in ("below", "above")},
+        }
+
+    if len(trees) > MOST_TREES:
+        raise ValueError("too many trees")
+    return [checked(tree, 0) for tree in trees]
+
+
+def number(value: Any, low: float, high: float) -> float:
+    if not low <= value <= high:  # NaN too
+        raise ValueError("out of range")
+    return float(value)
+
+
+def extended(booster: "Booster", trees: Sequence[Tree]) -> "Booster":
+    """A new booster, whose margin is the sum of the old one's and these trees'."""
+    from xgboost import Booster
+
+    if not trees:
+        return booster
+    model = json.loads(booster.save_raw("json"))
+    forest = _forest(model)
+    first = len(forest["trees"])
+    forest["trees"] += [_arrays(tree) | {"id": id_} for id_, tree in enumerate(trees, first)]
+    count = len(forest["trees"])
+    forest |= {"tree_info": [0] * count, "iteration_indptr": list(range(count + 1))}
+    forest["gbtree_model_param"]["num_trees"] = str(count)
+    return Booster({"nthread": 1}, model_file=bytearray(json.dumps(model).encode()))
+
+
+def _forest(model: dict[str, Any]) -> dict[str, Any]:
+    return model["learner"]["gradient_booster"]["model"]
+
+
+def _arrays(tree: Tree) -> dict[str, Any]:
+    """In XGBoost's layout, where a right child follows its left."""
+    nodes, parents, left = [tree], [NO_PARENT], []
+    for index, node in enumerate(nodes):
+        left.append(-1 if "adds" in node else len(nodes))
+        if "adds" not in node:
+            nodes += [node["below"], node["above"]]
+            parents += [index, index]
+    sizes = {"num_deleted": 0, "num_feature": len(FEATURES), "num_nodes": len(nodes)}
+    return {
+        "left_children": left,
+        "right_children": [child + (child > 0) for child in left],
+        "parents": parents,
+        "split_indices": [FEATURES.index(node.get("feature", FEATURES[0])) for node in nodes],
+        "split_conditions": [node.get("at", node.get("adds")) for node in nodes],
+        "default_left": [int(node.get("missing_below", False)) for node in nodes],
+        "sum_hessian": [_cover(node) for node in nodes],
+        "split_type": [0] * len(nodes),
+        **{name: [0.0] * len(nodes) for name in ("base_weights", "loss_changes")},
+        **{f"categories{part}": [] for part in ("", "_nodes", "_segments", "_sizes")},
+        "tree_param": {name: str(size) for name, size in (sizes | {"size_leaf_vector": 1}).items()},
+    }
+
+
+def _cover(node: Tree) -> float:
+    return node["cover"] if "adds" in node else _cover(node["below"]) + _cover(node["above"])

@@ -1,0 +1,133 @@
+"""A retrained classifier: what it adds to the shipped one, and the JSON file that holds that."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from exoveil_core.errors import InputError
+from exoveil_core.events.features import FEATURES
+from exoveil_core.verdict.classifier import Calibration, Classifier, Verdicts, margin
+from exoveil_core.verdict.kinds import Kind
+from exoveil_core.verdict.release import digest, weights_digest
+from exoveil_core.verdict.trees import Tree, checked_trees, extended, number
+
+FORMAT = "ExoVeil model 1"
+LARGEST_FILE = 20 * 2**20
+MOST_RATES = 1000
+
+
+@cache
+def shipped() -> Classifier:
+    return Classifier.pretrained()
+
+
+def star_digest(identity: str) -> str:
+    return digest(identity.encode())
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    corrections: list[list[Tree]]  # to the shipped trees of each question
+    calibration: Calibration
+    seed: int = 0
+    label_counts: list[int] = field(default_factory=lambda: [0] * len(Kind))  # learnt, by kind
+    simulated_labels: int = 0  # how many of those
+    stars: frozenset[str] = frozenset()  # that taught it, by `star_digest`
+
+    @classmethod
+    def as_shipped(cls) -> "Version":
+        return cls([[], []], shipped().calibration)
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        transit, planet = map(extended, _questions(shipped()), self.corrections)
+        return Classifier(transit, planet, self.calibration)
+
+    def shifts(self, matrix: np.ndarray) -> np.ndarray:
+        """[events, questions]: what it adds to the shipped margins."""
+        shifts = np.zeros((len(matrix), 2))
+        for question, trees in enumerate(_questions(self.classifier)):
+            if count := len(self.corrections[question]):
+                shifts[:, question] = margin(trees[trees.num_boosted_rounds() - count :], matrix)
+        return shifts
+
+    def judge(self, matrix: np.ndarray, margins: np.ndarray) -> Verdicts:
+        """As its classifier would, given the shipped trees' margins."""
+        return self.calibration.verdicts(margins + self.shifts(matrix))
+
+    def own_sets(self) -> list[bool]:
+        """For each kind, whether a team's labels calibrated its place in the sets."""
+        thresholds = (one.calibration.least_probabilities for one in (self, shipped()))
+        return [ours != theirs for ours, theirs in zip(*thresholds, strict=True)]
+
+    def to_bytes(self) -> bytes:
+        content = {
+            "format": FORMAT,
+            "shipped_weights": weights_digest(),
+            "features": FEATURES,
+            "seed": self.seed,
+            "label_counts": self.label_counts,
+            "simulated_labels": self.simulated_labels,
+            "calibration": vars(self.calibration),
+            "corrections": self.corrections,
+            "stars": sorted(self.stars),
+        }
+        return json.dumps(content, separators=(",", ":")).encode()
+
+    @classmethod
+    def from_bytes(cls, file: bytes) -> "Version":
+        """From anyone. Raises InputError, whose message is the cause alone."""
+        if len(file) > LARGEST_FILE:
+            raise InputError(f"it is over {LARGEST_FILE >> 20} MB, which no model is")
+        try:
+            content = json.loads(file)
+            known = content["format"] == FORMAT
+        except (ValueError, KeyError, TypeError, RecursionError):
+            known = False
+        if not known:
+            raise InputError("it is not a whole model file that ExoVeil exported")
+        if content.get("shipped_weights") != weights_digest():
+            raise InputError("it was made with another release of ExoVeil; use the same on both")
+        try:
+            return cls._checked(content)
+        except (ValueError, KeyError, TypeError, OverflowError) as error:
+            raise InputError("its trees or its calibration are damaged") from error
+
+    @classmethod
+    def _checked(cls, content: dict[str, Any]) -> "Version":
+        transit, planet = map(checked_trees, content["corrections"])
+        given = content["calibration"]
+        points = int(number(len(given["margins"]), 2, MOST_RATES))
+        calibration = Calibration(
+            slopes=_numbers(given["slopes"], 2, 0.01, 10),
+            intercepts=_numbers(given["intercepts"], 2, -100, 100),
+            margins=_numbers(given["margins"], points, -1e4, 1e4),
+            log_rates=_numbers(given["log_rates"], points, -100, 100),
+            least_probabilities=_numbers(given["least_probabilities"], len(Kind), 0, 1),
+        )
+        if any(low > high for low, high in pairwise(calibration.margins)):
+            raise ValueError("margins must rise")
+        if not all(isinstance(star, str) and star.isascii() for star in content["stars"]):
+            raise TypeError("stars are digests")
+        return cls(
+            [transit, planet],
+            calibration,
+            int(number(content["seed"], 0, 2**31 - 1)),
+            [int(count) for count in _numbers(content["label_counts"], len(Kind), 0, 1e8)],
+            int(number(content["simulated_labels"], 0, 1e8)),
+            frozenset(content["stars"]),
+        )
+
+
+def _numbers(values: Any, count: int, low: float, high: float) -> list[float]:
+    if len(values) != count:
+        raise ValueError("wrong length")
+    return [number(value, low, high) for value in values]
+
+
+def _questions(classifier: Classifier) -> tuple[Any, Any]:
+    return classifier.transit_trees, classifier.planet_trees

@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import pytest
+
+from db.tables import Label
+from exoveil_app import model_wording
+from exoveil_app.access import owner
+from exoveil_app.workflows import explaining, follow_up, learning, promoting, vetting
+from exoveil_app.workflows.dossiers import open_dossier
+from exoveil_core.curves.lightcurve import StellarParameters
+from exoveil_core.verdict.explanation import shipped_stars
+from tests.stars import one_transit, queue
+
+TRAINING_STAR, HELD_OUT_STAR = "KIC 1", "KIC 4"
+
+
+def said(candidate_id):
+    row = vetting.candidate(candidate_id)
+    why = explaining.why(row, open_dossier(candidate_id).case.event.features)
+    return model_wording.verdict(row, why)
+
+
+def test_a_verdict_says_when_the_model_learnt_from_its_star():
+    names = min(shipped_stars()), TRAINING_STAR, HELD_OUT_STAR
+    ids = [queue(replace(one_transit(), star=name))[0] for name in names]
+    assert ["Seen in training." in said(id_) for id_ in ids] == [True, False, False]
+    for id_ in ids[1:]:
+        vetting.cast_vote(vetting.candidate(id_), Label.PLANET, by=owner())
+    promoting.put_in_service(learning.retrain(by=owner()).id, by=owner())
+    assert ["Seen in training." in said(id_) for id_ in ids] == [True, True, False]
+
+
+def test_a_giant_s_radius_changes_the_verdict_but_not_the_score_until_taken_back():
+    curve = one_transit(stellar=StellarParameters())
+    (candidate,) = queue(curve)
+    unknown = vetting.candidate(candidate)
+    follow_up.enter_parameters(candidate, {"radius": 9}, by=owner())
+    giant = vetting.candidate(candidate)
+    assert giant.planet_probability < unknown.planet_probability
+    assert giant.score == unknown.score
+    implied = open_dossier(candidate).case.event.features["implied_radius"]
+    assert implied == pytest.approx(9 * giant.depth**0.5)
+
+    queue(curve)
+    assert vetting.candidate(candidate).planet_probability == giant.planet_probability
+    follow_up.enter_parameters(candidate, {}, by=owner())
+    assert vetting.candidate(candidate).planet_probability == unknown.planet_probability
