@@ -33,6 +33,15 @@ def is_ready() -> bool:
     return shipped.cache_info().currsize > 0
 
 
+def get_ready(*, wait: bool = False) -> None:
+    if wait:
+        _loading().join()
+    elif not is_ready():
+        _loading()
+
+
 @cache
-def get_ready() -> None:
-    Thread(target=lambda: (shipped_stars(), shipped()), daemon=True).start()
+def _loading() -> Thread:
+    thread = Thread(target=lambda: (shipped_stars(), shipped()), daemon=True)
+    thread.start()
+    return thread
