@@ -25,9 +25,12 @@ QUANTITIES = {
         Quantity("Depth (ppm)", "depth", PPM),
         Quantity("S/N", "snr"),
         Quantity("Score", "score", log=False),
+        Quantity("Planet probability", "planet_probability", log=False),
+        Quantity("Dips", "dips"),
         Quantity("Failed checks", "failed_checks", log=False),
         Quantity("Radius (Earth radii)", "radius"),
-        Quantity("Period (days)", "period"),
+        Quantity("Estimated period (days)", "period"),
+        Quantity("Measured period (days)", "repeat_period"),
         Quantity("Time (days)", "time", log=False),
     )
 }

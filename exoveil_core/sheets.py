@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from exoveil_core.errors import InputError
 
 SEPARATORS = ",;\t|"
 LONGEST_PREAMBLE = 500
+LONGEST_HEADER = 50_000
 SAMPLE_ROWS = 50
 
 
@@ -54,47 +55,66 @@ class Sheet:
         return marks.count(",") > marks.count(".")
 
 
-def read_sheet(text: str, is_header: Callable[[Collection[str]], bool]) -> Sheet | None:
-    """The rows under the first line whose column keys pass `is_header`; None if none does."""
+def read_sheet(
+    text: str, is_header: Callable[[Collection[str]], bool], *, strict: bool
+) -> Sheet | None:
+    """The rows under the first line whose column keys pass `is_header`; None if none does.
+
+    Unless `strict`, comments and footers are passed over, and stray quotation marks kept as text.
+    """
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it as CSV (UTF-8)")
     lines = io.StringIO(text, newline="")
-    try:
-        for number, line in enumerate(islice(lines, LONGEST_PREAMBLE), 1):
-            for separator in filter(line.__contains__, SEPARATORS):
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                if is_header(keys := list(map(column_key, cells))):
-                    return _rows_under(keys, lines, separator, number, text.endswith(("\n", "\r")))
-    except csv.Error:
-        raise InputError("it is not a table of text, or a quotation mark is not closed") from None
+    for number, line in enumerate(islice(lines, LONGEST_PREAMBLE), 1):
+        for separator in filter(line.__contains__, SEPARATORS):
+            keys = list(
+                map(column_key, next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator)))
+            )
+            if is_header(keys):
+                while not keys[-1]:
+                    keys.pop()
+                rows = {
+                    start: row
+                    for start, row in _rows(lines, separator, number + 1, strict)
+                    if any(map(str.strip, row))
+                    and (strict or not _is_remark(row))
+                    and not _repeats_header(row, keys)
+                }
+                return _whole(keys, rows, ends_a_line=text.endswith(("\n", "\r")))
     return None
 
 
-def _rows_under(
-    keys: list[str], lines: io.StringIO, separator: str, header_line: int, ends_whole: bool
-) -> Sheet:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    width = max(index for index, key in enumerate(keys, 1) if key)
-    rows, starts, next_line, row = [], [], header_line + 1, keys
-    for row in reader:
-        line, next_line = next_line, header_line + reader.line_num + 1
-        if _is_remark(row) or _repeats_header(row, keys):
-            continue
-        if any(cell.strip() for cell in row[width:]):
+def _rows(
+    lines: io.StringIO, separator: str, first: int, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
+    """Each with the line that it starts on."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    start = first
+    try:
+        for row in reader:
+            yield start, row
+            start = first + reader.line_num
+    except csv.Error:
+        raise InputError(f"line {start} has a quotation mark that does not end its cell") from None
+
+
+def _whole(keys: list[str], rows: dict[int, list[str]], *, ends_a_line: bool) -> Sheet:
+    width, last = len(keys), max(rows, default=0)
+    if rows and not ends_a_line and len(rows[last]) < width:
+        raise InputError(f"it is truncated: line {last} stops after {len(rows[last])} cells")
+    for line, row in rows.items():
+        if any(map(str.strip, row[width:])):
             raise InputError(f"line {line} has more cells than the header's {width}")
-        rows.append(row + [""] * (width - len(row)))
-        starts.append(line)
-    if not ends_whole and len(row) < width and not _is_remark(row):
-        raise InputError(f"it is truncated: line {starts[-1]} stops after {len(row)} cells")
-    return Sheet(keys[:width], rows, starts)
+        row += [""] * (width - len(row))
+    return Sheet(keys, list(rows.values()), list(rows))
 
 
 def _is_remark(row: list[str]) -> bool:
-    """An empty row, a comment, or a footer: words in the first cell and nothing else."""
-    first = row[0].strip() if row else ""
-    if first.startswith("#"):
-        return True
-    return not any(map(str.strip, row[1:])) and not re.fullmatch(r"\w* ?\d+", first)
+    """A comment, or a footer: words in the first cell and nothing else."""
+    first = row[0].strip()
+    if any(map(str.strip, row[1:])):
+        return first.startswith("#")
+    return not re.fullmatch(r"\w* ?\d+", first)
 
 
 def _repeats_header(row: list[str], keys: list[str]) -> bool:

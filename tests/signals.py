@@ -6,7 +6,7 @@ from threading import Event, Thread
 from types import SimpleNamespace
 
 from db.tables import Candidate, Star
-from exoveil_app.storage import known, waiting, workspace
+from exoveil_app.storage import known, workspace
 
 KOI_HEADER = "kepid,kepoi_name,koi_disposition,koi_period,koi_time0bk,koi_duration,koi_depth\n"
 KOIS = KOI_HEADER + "1,K00001.01,CONFIRMED,100.000001,120.000001,12,4000\n"
@@ -41,10 +41,8 @@ def add_star(name, times, *, bjd_offset=2454833.0, simulated=False, alias=None, 
         for time in times
     ]
     with workspace.database().writing() as session:
-        known.match_candidates(session, rows)
         session.add_all(rows)
-        session.flush()
-        waiting.adopt(session, [star.id])
+        known.match_candidates(session, rows)
     return [row.id for row in rows]
 
 

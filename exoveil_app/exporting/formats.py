@@ -1,13 +1,15 @@
 """One table as CSV, ECSV or VOTable.
 
-Astropy writes the headers, but its rows take a Python call for each cell; Arrow writes them here.
+Astropy's writers take a Python call for each cell, so Arrow writes the rows here.
 """
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +19,12 @@ from exoveil_app.exporting.spreadsheets import guarded, marked_as_utf8
 
 _NOT_ON_ONE_LINE = r"[\x00-\x1f\x{85}\x{2028}\x{2029}\x{fffe}\x{ffff}]+"
 _NUMPY_TYPES = {pa.string(): "U1", pa.float64(): "f8", pa.int64(): "i8", pa.bool_(): "?"}
-_VO_TYPES = {pa.string(): "unicodeChar", pa.float64(): "double", pa.int64(): "long"}
+_VO_TYPES = {
+    pa.string(): "unicodeChar",
+    pa.float64(): "double",
+    pa.int64(): "long",
+    pa.bool_(): "boolean",
+}
 _UNITS = {"ppm": "1e-6", "Rgeo": "earthRad"}  # VOTable 1.3 has the CDS's names, and astropy these
 
 
@@ -94,29 +101,23 @@ def _ecsv_header(columns: Mapping[str, Column], about: Mapping[str, str]) -> byt
 def _votable(
     columns: Mapping[str, Column], cells: Mapping[str, pa.Array], about: Mapping[str, str]
 ) -> bytes:
-    from astropy.io.votable import tree
-
-    document, resource = tree.VOTableFile(version="1.3"), tree.Resource()
-    document.resources.append(resource)
-    resource.infos.extend(tree.Info(name=name, value=value) for name, value in about.items())
-    table = tree.TableElement(document)
-    resource.tables.append(table)
+    document = Element("VOTABLE", version="1.3", xmlns="http://www.ivoa.net/xml/VOTable/v1.3")
+    resource = SubElement(document, "RESOURCE", type="results")
+    for name, value in about.items():
+        SubElement(resource, "INFO", name=name, value=re.sub(r"[\x00-\x1f]", " ", value))
+    table = SubElement(resource, "TABLE")
     for name, column in columns.items():
         kind = column.values.type
-        field = tree.Field(
-            document,
-            name=name,
-            datatype=_VO_TYPES.get(kind, "boolean"),
-            arraysize="*" if kind == pa.string() else None,
-            unit=column.unit,
-            ucd=column.ucd,
-            config={"version": "1.3"},
-        )
-        field.description = column.description
-        table.fields.append(field)
-    header = io.BytesIO()
-    document.to_xml(header)
-    before, end, after = header.getvalue().rpartition(b"</TABLE>")
+        optional = {
+            "unit": column.unit,
+            "ucd": column.ucd,
+            "arraysize": "*" * (kind == pa.string()),
+        }
+        stated = {key: value for key, value in optional.items() if value}
+        field = SubElement(table, "FIELD", stated, name=name, datatype=_VO_TYPES[kind])
+        SubElement(field, "DESCRIPTION").text = column.description
+    indent(document)
+    before, end, after = tostring(document, "utf-8", xml_declaration=True).rpartition(b"</TABLE>")
 
     texts = [_xml(values) for values in cells.values()]
     rows = pc.binary_join_element_wise(*texts, "</TD><TD>", null_handling="replace").to_pylist()

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -52,7 +53,7 @@ def read_labels(content: bytes) -> dict[int, dict[str, Any]]:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as CSV (UTF-8)") from None
-    sheet = read_sheet(text, lambda keys: {"star", "label", "vetter"} <= set(keys))
+    sheet = read_sheet(text, lambda keys: {"star", "label", "vetter"} <= set(keys), strict=True)
     if sheet is None:
         raise InputError("it has no header with star, time_bjd, label and vetter")
     if "id" in sheet.keys and (missing := {"act", "cast_at"} - set(sheet.keys)):
@@ -128,7 +129,7 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
         "simulated": YES_OR_NO[row["simulated"].lower()],
         "time": row["time"],
         "bjd": row["time_bjd"],
-        "vetter": row["vetter"],
+        "vetter": unicodedata.normalize("NFC", row["vetter"]),
         "label": LABELS.get(label),
         "is_undo": act == "undo",
         "is_decision": act == "decision",

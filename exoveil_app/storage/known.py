@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 from db import known
 from db.tables import Candidate, Star
 from db.tables.signals import Catalogue as CatalogueRow
+from db.waiting import count as count_waiting
+from exoveil_app.storage.waiting import adopt
 from exoveil_core.known.layouts import LAYOUTS
 from exoveil_core.known.matching import Match, Sighting, match
 from exoveil_core.known.reading import Catalogue
@@ -45,18 +47,15 @@ def sighting(row: Candidate, star: Star) -> Sighting:
     return Sighting(star.name, bjd, row.duration, row.depth, star.simulated, _aliases(star.alias))
 
 
-def matched_columns(session: Session, sightings: Sequence[Sighting]) -> list[dict[str, str | None]]:
-    """For each, the values of a candidate's `Matched` columns."""
-    found = matches(session, sightings)
-    return [dict(zip(known.MATCHED, _values(one), strict=True)) for one in found]
-
-
 def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
-    """Set these candidates' `Matched` columns, in two queries however many they are."""
+    """Give candidates that were just added their `Matched` columns, and the votes that wait."""
     with session.no_autoflush:
         found = matches(session, [sighting(row, row.star) for row in rows])
     for row, one in zip(rows, found, strict=True):
         row.known, row.known_as, row.known_kind = _values(one)
+    if count_waiting(session):
+        session.flush()
+        adopt(session, {row.star.id for row in rows})
 
 
 def match_all_again(session: Session) -> int:

@@ -20,10 +20,8 @@ VOTE_COLUMNS = (
 SAME_PERIOD = 0.01
 
 
-def adopt(session: Session, star_ids: Collection[int] | None = None) -> int:
-    """Add the waiting votes to the history of these stars' candidates, or of all. How many."""
-    if not waiting.count(session):
-        return 0
+def adopt(session: Session, star_ids: Collection[int] | None = None) -> None:
+    """Add the waiting votes to the history of these stars' candidates, or of all."""
     of_star = lru_cache(None)(lambda star_id: candidates.of_star(session, star_id))
     choices: dict[WaitingVote, list[Candidate]] = defaultdict(list)
     for vote, star_id in waiting.with_stars(session, star_ids):
@@ -36,7 +34,6 @@ def adopt(session: Session, star_ids: Collection[int] | None = None) -> int:
         session.delete(vote)
     for candidate_id in {row.id for row in found.values()}:
         votes.recompute(session, candidate_id)
-    return len(found)
 
 
 def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:

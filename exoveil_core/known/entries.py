@@ -8,6 +8,7 @@ from exoveil_core.known.signals import Kind
 from exoveil_core.sheets import Sheet
 
 Entries = list[tuple[str, Kind]]
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 DISPOSITIONS = {
     word: kind
     for kind, words in {
@@ -36,13 +37,13 @@ def tces(sheet: Sheet) -> Entries:
 
 
 def tois(sheet: Sheet) -> Entries:
-    numbers = [f"TOI-{number:.2f}" for number in sheet.numbers("toi")]
+    numbers = _numbered("TOI-", sheet.numbers("toi"))
     kinds = _kinds(sheet, Kind.CANDIDATE, "tfopwg_disposition", "tfopwg_disp", "tess_disposition")
     return _named(_also_called(_words(sheet, "planet_name"), numbers), kinds)
 
 
 def community_tois(sheet: Sheet) -> Entries:
-    names = [f"CTOI {number:.2f}" for number in sheet.numbers("ctoi")]
+    names = _numbered("CTOI ", sheet.numbers("ctoi"))
     return _named(names, _kinds(sheet, Kind.CANDIDATE, "tfopwg_disposition", "user_disposition"))
 
 
@@ -74,8 +75,13 @@ def _named(names: list[str], kinds: list[Kind]) -> Entries:
     return list(zip(names, kinds, strict=True))
 
 
+def _numbered(prefix: str, numbers: np.ndarray) -> list[str]:
+    """Read as numbers, since a spreadsheet saves 101.10 as 101.1 or 101,1."""
+    return [f"{prefix}{n:.2f}" if np.isfinite(n) else prefix[:-1] for n in numbers.tolist()]
+
+
 def _words(sheet: Sheet, key: str) -> list[str]:
-    return [" ".join(cell.split()) for cell in sheet.text(key)]
+    return [_BLANKS.sub(" ", cell).strip() for cell in sheet.text(key)]
 
 
 def _also_called(names: list[str], numbers: list[str]) -> list[str]:
@@ -83,9 +89,9 @@ def _also_called(names: list[str], numbers: list[str]) -> list[str]:
 
 
 def _kinds(sheet: Sheet, otherwise: Kind, *keys: str) -> list[Kind]:
-    """From the first of these columns that gives a verdict."""
+    """From the first of these columns that is filled in. An unknown word is no verdict."""
     return [
-        next(filter(None, (DISPOSITIONS.get(word.lower()) for word in words)), otherwise)
+        next((DISPOSITIONS.get(word.lower(), Kind.DETECTION) for word in words if word), otherwise)
         for words in zip(*(_words(sheet, key) for key in keys), strict=True)
     ]
 

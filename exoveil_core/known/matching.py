@@ -1,38 +1,21 @@
-"""Is this event a catalogued signal? By star, then by ephemeris, then by depth and duration.
-
-Time alone does not tell: every long transit overlaps one of a short-period planet's, and years on
-an ephemeris allows any time at all. All pairs of an event and a signal are judged at once.
-"""
+"""Is this event a catalogued signal? By star, then by `rules`."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from exoveil_core.known.signals import SECONDARY, Kind, Signal
+from exoveil_core.known.rules import OUTCOMES, Status, judge
+from exoveil_core.known.signals import Signal
 
-SIGMAS = 3.0
-CADENCE_DAYS = 0.02
-ALIKE = (4.0, 3.0)  # factors in depth and duration: dilution, gaps and noise reach this far
-TWINS = (1.5, 1.5)
-VARIATION_OF_PERIOD, LARGEST_VARIATION_DAYS = 0.06, 2.0  # Kepler-88 b strays by 5% of its period
-PUNCTUAL = 1 / 3  # of the window: binaries keep time, and their catalogues may give no shape
-ECCENTRIC_PHASE = 0.01  # how far from half an orbit an uncatalogued secondary eclipse may be
-RARE_CHANCE = 0.02  # the share of all times that a window may cover and still be evidence alone
-LONGEST_OCCULTED_PERIOD = 10.0
+__all__ = ["NEEDED", "Match", "Sighting", "Status", "brief", "match"]
+
 NEEDED = {"KIC": "KOIs", "TIC": "TOIs", "EPIC": "K2 candidates"}
 NAMED_IN_A_SENTENCE = 3
-
-
-class Status(StrEnum):
-    KNOWN = "known"
-    POSSIBLE = "perhaps known"
-    KNOWN_STAR = "new on a known star"
-    NEW = "new"
-    UNCHECKED = "not checked"
 
 
 class Sighting(NamedTuple):
@@ -73,109 +56,69 @@ def brief(status: str, name: str | None) -> str:
     return name + "?" * (status == Status.POSSIBLE) if name else str(status)
 
 
-# In order of preference; `_rules` gives their conditions in the same order.
-OUTCOMES = (
-    (Status.KNOWN, "This is {signal}, {offset}."),
-    (Status.KNOWN, "This is {signal}, by its epoch."),
-    (Status.KNOWN, "This is the secondary eclipse of {signal}, half an orbit from the primary."),
-    (Status.KNOWN, "This is {signal} by its depth and duration, though {offset}."),
-    (Status.POSSIBLE, "This is on time for {signal}, but differs in depth or duration."),
-    (Status.POSSIBLE, "This may be {signal}, though {offset}."),
-    (Status.POSSIBLE, "This may be {signal}, whose ephemeris says nothing of this date."),
-    (Status.POSSIBLE, "This may be another transit of {signal}, which has no period."),
-    (Status.POSSIBLE, "This may be the secondary eclipse of {signal}."),
-)
-
-
 def match(
     sightings: Sequence[Sighting], signals: Mapping[str, Sequence[Signal]], covered: Collection[str]
 ) -> list[Match]:
     """`signals` is by star, the most trusted first. `covered` holds "KIC", "TIC" or "EPIC" where
     that mission's whole list of candidates is among them: without it, nothing is new."""
-    own = [
-        [signal for star in (seen.star, *seen.aliases) for signal in signals.get(star, ())]
-        for seen in sightings
+    hosts = [(seen.star, *seen.aliases) for seen in sightings]
+    listed: list[Signal] = []
+    own: dict[tuple[str, ...], range] = {}  # where each star's signals are in `listed`
+    for names in dict.fromkeys(hosts):
+        start = len(listed)
+        listed += (signal for name in names for signal in signals.get(name, ()))
+        own[names] = range(start, len(listed))
+
+    @cache
+    def unmatched(names: tuple[str, ...], is_dated: bool, simulated: bool) -> Match:
+        return _unmatched(names, is_dated, simulated, [listed[at] for at in own[names]], covered)
+
+    to_try = [
+        () if seen.bjd is None or seen.simulated else own[names]
+        for seen, names in zip(sightings, hosts, strict=True)
     ]
-    pairs = [
-        (index, signal)
-        for index, seen in enumerate(sightings)
-        if seen.bjd is not None and not seen.simulated
-        for signal in own[index]
-    ]
-    best: dict[int, Match] = {}
-    if pairs:
-        events = np.array([sightings[index][1:4] for index, _ in pairs], float)
-        rules, offset, unlike = _rules([signal for _, signal in pairs], *events.T)
-        outcome = np.argmax(rules, axis=0)
-        fits = np.flatnonzero(np.any(rules, axis=0))
-        for pair in fits[np.lexsort((unlike[fits], outcome[fits]))].tolist():
-            index, signal = pairs[pair]
-            if index not in best:
-                status, reason = OUTCOMES[outcome[pair]]
-                words = {"signal": _title(signal), "offset": _lateness(offset[pair])}
-                best[index] = Match(status, reason.format(**words), signal)
+    best = _best_matches(sightings, listed, to_try) if any(to_try) else {}
     return [
-        best.get(index) or _unmatched(seen, own[index], covered)
+        best.get(index) or unmatched(hosts[index], seen.bjd is not None, seen.simulated)
         for index, seen in enumerate(sightings)
     ]
 
 
-def _rules(
-    signals: Sequence[Signal], bjd: np.ndarray, duration: np.ndarray, depth: np.ndarray
-) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-    """For each pair: whether each of `OUTCOMES` holds, how late the event is, and if it looks
-    unlike the signal. A comparison with NaN is false, so what is not known never objects."""
-    epoch, period, listed_duration, listed_depth, epoch_error, period_error = np.array(
-        [(s.epoch, s.period, s.duration, s.depth, s.epoch_error, s.period_error) for s in signals]
-    ).T
-    stellar = np.array([s.kind in (Kind.BINARY, Kind.FALSE_POSITIVE) for s in signals])
-    planetary = np.array([s.kind in (Kind.PLANET, Kind.CANDIDATE) for s in signals])
-    is_secondary = np.array([s.name.endswith(SECONDARY) for s in signals])
-    orbits = np.nan_to_num(np.round((bjd - epoch) / period))
-    offset = bjd - epoch - orbits * np.nan_to_num(period)
-    drift = SIGMAS * np.hypot(epoch_error, orbits * period_error)
-    # The geometric mean, so that a short transit within a long one is not taken for it.
-    overlap = np.sqrt(duration * np.where(listed_duration > 0, listed_duration, duration)) / 2
-    window = np.fmin(overlap + CADENCE_DAYS, period / 8) + drift
-    narrow = np.where(stellar, PUNCTUAL * (window - drift) + drift, window)
-    stale = (drift > period / 4) | np.isnan(epoch)
-    on_time = (np.abs(offset) < window) & ~stale
-    telling = ~(2 * window > RARE_CHANCE * period)
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        deeper, longer = np.log(depth / listed_depth), np.log(duration / listed_duration)
-    as_long = ~(np.abs(longer) > np.log(ALIKE[1])) & ~(duration > period / 2)
-    alike = as_long & ~(np.abs(deeper) > np.log(ALIKE[0]))
-    twins = (np.abs(deeper) < np.log(TWINS[0])) & (np.abs(longer) < np.log(TWINS[1]))
-    variation = np.minimum(VARIATION_OF_PERIOD * period, LARGEST_VARIATION_DAYS)
-    opposite = np.abs(np.abs(offset) - period / 2) < narrow + stellar * ECCENTRIC_PHASE * period
-    secondary = opposite & as_long & ~stale & ~(deeper > np.log(TWINS[0]))
-    rules = [
-        on_time & alike & (np.abs(offset) < narrow),
-        on_time & telling & (orbits == 0),
-        secondary & stellar & ~is_secondary,
-        twins & planetary & ~stale & (np.abs(offset) < window + variation),
-        on_time & telling & ~alike,
-        (on_time & alike) | (twins & planetary & ~stale & (period > 0)),
-        stale & alike,
-        twins & np.isnan(period),
-        secondary & planetary & (period < LONGEST_OCCULTED_PERIOD),
-    ]
-    return rules, offset, np.abs(deeper) > np.log(2 * TWINS[0])
+def _best_matches(
+    sightings: Sequence[Sighting], signals: Sequence[Signal], to_try: Sequence[Sequence[int]]
+) -> dict[int, Match]:
+    event = np.repeat(np.arange(len(sightings)), list(map(len, to_try)))
+    entry = np.fromiter(chain.from_iterable(to_try), int)
+    events = np.array([(seen.bjd, seen.duration, seen.depth) for seen in sightings], float)
+    rules, offset, unlike = judge(signals, entry, *events[event].T)
+    outcome, fits = np.argmax(rules, axis=0), np.flatnonzero(np.any(rules, axis=0))
+    best: dict[int, Match] = {}
+    for pair in fits[np.lexsort((unlike[fits], outcome[fits]))].tolist():
+        if (index := int(event[pair])) not in best:
+            signal, (status, reason) = signals[entry[pair]], OUTCOMES[outcome[pair]]
+            words = {"signal": _title(signal), "offset": _lateness(offset[pair])}
+            best[index] = Match(status, reason.format(**words), signal)
+    return best
 
 
-def _unmatched(seen: Sighting, signals: Sequence[Signal], covered: Collection[str]) -> Match:
-    if seen.simulated:
+def _unmatched(
+    names: Sequence[str],
+    is_dated: bool,
+    simulated: bool,
+    signals: Sequence[Signal],
+    covered: Collection[str],
+) -> Match:
+    if simulated:
         return Match(Status.UNCHECKED, "The star is simulated.")
-    if not re.fullmatch(r"(KIC|EPIC|TIC) \d+", seen.star):
+    if not re.fullmatch(r"(KIC|EPIC|TIC) \d+", names[0]):
         return Match(Status.UNCHECKED, "The star has no KIC, EPIC or TIC number.")
     titles = list({signal.name: _title(signal) for signal in reversed(signals)}.values())[::-1]
     more = len(titles) - NAMED_IN_A_SENTENCE
     listed = "; ".join(titles[:NAMED_IN_A_SENTENCE]) + (f"; and {more} more" if more > 0 else "")
-    if seen.bjd is None:
+    if not is_dated:
         has = f" The star has {listed}." if signals else ""
         return Match(Status.UNCHECKED, f"The file does not say which time axis it is on.{has}")
-    for prefix in (star.split()[0] for star in (seen.star, *seen.aliases)):
+    for prefix in (star.split()[0] for star in names):
         if prefix in NEEDED and prefix not in covered:
             remedy = "`exoveil catalogue update` gets one"
             return Match(Status.UNCHECKED, f"No list of {NEEDED[prefix]} is loaded; {remedy}.")

@@ -36,7 +36,7 @@ class Catalogue:
 def read_catalogue(path: Path, name: str | None = None) -> Catalogue:
     with refusing_by_name(name or path.name):
         text = unpack(path).decode("utf-8-sig", errors="replace")
-        if sheet := read_sheet(text, lambda keys: layout_of(keys) is not None):
+        if sheet := read_sheet(text, lambda keys: layout_of(keys) is not None, strict=False):
             return _catalogue(sheet)
     raise NotACatalogue(
         f"Cannot use {name or path.name}: its columns are not those of a table of KOIs, TCEs, "

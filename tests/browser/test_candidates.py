@@ -1,0 +1,81 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from db.tables import Label
+from exoveil_app.access import Role, owner
+from exoveil_app.workflows import catalogue, vetting
+from tests.browser.driving import close_dialog, press, settle
+from tests.signals import KOIS, add_star, serving_catalogues
+
+
+def choose(page, field, option):
+    page.get_by_role("combobox", name=field).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def send(page, name, text, button):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("button", name=button)).to_be_enabled()
+    settle(page)
+    press(page, button)
+
+
+def download(page, button):
+    settle(page)
+    with page.expect_download() as started:
+        press(page, button)
+    return pd.read_csv(started.value.path())
+
+
+def test_a_lead_loads_catalogues_filters_exports_merges_and_deletes(page, monkeypatch, request):
+    (planet,) = add_star("KIC 1", [320], verdict="planet")
+    add_star("KIC 2", [100, 200])
+    add_star("KIC 3", [100], dips=12, repeat_period=3.0, verdict="binary")
+    with serving_catalogues() as archives:
+        monkeypatch.setenv("EXOVEIL_CATALOGUE_URL", archives.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        page.goto(f"{request.getfixturevalue('address')}/candidates")
+        press(page, "Known signals")
+        send(page, "mine.csv", KOIS, "Import these files")
+        expect(page.get_by_text("Stored candidates with a new answer: 4")).to_be_visible()
+        press(page, "Update from the archives")
+        expect(page.get_by_text("tess_eb.csv: 1 TESS binaries")).to_be_visible()
+    close_dialog(page)
+
+    press(page, "Labels")
+    typed = "star,time_bjd,label,vetter\nKIC 2,2454933,planet candidate,vetter-1\n"
+    send(page, "theirs.csv", typed, "Import labels")
+    expect(page.get_by_text("Added 1; 0 already here.")).to_be_visible()
+    assert list(download(page, "Download this computer's labels").star) == ["KIC 2"]
+    close_dialog(page)
+
+    choose(page, "Known or new", "new")
+    choose(page, "Repeats", "Single")
+    expect(page.get_by_text("2 of 4 match")).to_be_visible()
+    press(page, "Export")
+    table = download(page, "Download CSV")
+    assert list(table.star) == ["KIC 2"] * 2 and sorted(table.votes) == [0, 1]
+    close_dialog(page)
+
+    press(page, "Delete")
+    expect(page.get_by_text("so 1 will stay")).to_be_visible()
+    press(page, "Delete 1 candidate")
+    expect(page.get_by_text("1 of 3 match")).to_be_visible()
+    assert planet in [row.id for row in catalogue.listed()]
+
+
+def test_a_viewer_can_export_but_change_nothing(sign_in):
+    (one,) = add_star("KIC 1", [320])
+    vetting.cast_vote(vetting.candidate(one), Label.PLANET, by=owner())
+    page = sign_in("viewer-1", Role.VIEWER, "candidates")
+    press(page, "Export")
+    assert list(download(page, "Download CSV").consensus) == ["planet candidate"]
+    close_dialog(page)
+    press(page, "Known signals")
+    expect(page.get_by_text("No catalogue is loaded")).to_be_visible()
+    settle(page)
+    for name in ("Labels", "Delete", "Update from the archives"):
+        expect(page.get_by_role("button", name=name, include_hidden=True)).to_have_count(0)
