@@ -46,6 +46,7 @@ def population(
 
 def _dots(rows: list[Candidate], x: Quantity, y: Quantity, name: str, colour: str) -> Any:
     stars = [row.star for row in rows]
+    symbol = "x" if rows[0].label is Label.DISPUTED else "circle"  # red and green may look alike
     return go.Scatter(
         x=[x.of(row) for row in rows],
         y=[y.of(row) for row in rows],
@@ -56,7 +57,7 @@ def _dots(rows: list[Candidate], x: Quantity, y: Quantity, name: str, colour: st
         marker={
             "color": colour,
             "size": 8 if len(rows) < 200 else 5,
-            "symbol": np.where([star.simulated for star in stars], "circle-open", "circle"),
+            "symbol": np.where([star.simulated for star in stars], f"{symbol}-open", symbol),
         },
         name=name,
     )

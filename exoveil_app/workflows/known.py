@@ -87,8 +87,9 @@ def what_is_unchecked(loaded: Sequence[CatalogueRow]) -> str:
     if not loaded:
         return "No catalogue is loaded, so no event is checked."
     lacking = [title for prefix, title in NEEDED.items() if prefix not in stored.covered(loaded)]
-    return f"With no list of {' or '.join(lacking)}, no event on their stars is called new." * bool(
-        lacking
+    return (
+        f"With no list of {' or '.join(lacking)}, nothing from that mission is called new."
+        * bool(lacking)
     )
 
 
