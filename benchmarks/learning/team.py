@@ -1,0 +1,63 @@
+"""A survey of real curves, and simulated vetters who label it through the app's own workflows."""
+
+import os
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.learning.artefacts import with_added
+from db import copying
+from db.queue import Order
+from db.tables import Label
+from exoveil_app.access import Actor, Role, owner
+from exoveil_app.storage import classifiers, workspace
+from exoveil_app.storage.labels import KIND_OF
+from exoveil_app.workflows import learning, promoting, vetting
+from exoveil_app.workflows.queueing import enqueue_many
+from exoveil_core import LightCurve
+from exoveil_core.verdict.version import Version
+
+SLIPS = 0.1
+VETTERS = [Actor(f"vetter-{number}", Role.VETTER) for number in range(1, 5)]
+RETRAIN_AT = (25, 50, 100, 150, 200)
+Truth = dict[int, Label]  # by candidate; all others are the star's own doing
+
+
+def move_to(home: Path, *, copy: bool = True) -> None:
+    """A workspace that starts as a copy of the present one."""
+    home.mkdir()
+    if copy:
+        copying.snapshot(workspace.database(), home / workspace.database_file().name)
+    os.environ["EXOVEIL_HOME"] = str(home)
+
+
+def survey(curves: Sequence[LightCurve], kind: str) -> Truth:
+    """Queue the curves, each with one dip of this kind added."""
+    random.seed(kind)  # the queue's lottery
+    added, truth = [with_added(curve, kind) for curve in curves], {}
+    queued = enqueue_many((curve for curve, _, _ in added), by=owner())
+    for star, (_, centre, duration) in zip(queued, added, strict=True):
+        for id_ in star.candidate_ids.values():
+            if abs(vetting.candidate(id_).time - centre) < duration / 2:
+                truth[id_] = Label.PLANET if kind == "planet" else Label.INSTRUMENTAL
+    return truth
+
+
+def label_and_retrain(truth: Truth, order: Order, seed: int) -> Iterator[tuple[int, Version]]:
+    """One vote a candidate, as the desk hands them out. The lead promotes every new version."""
+    rng = np.random.default_rng(seed)
+    for turn in range(RETRAIN_AT[-1]):
+        drawn_by = vetting.order_at(turn, order)
+        seen = vetting.candidate(vetting.next_in_queue(drawn_by))
+        label = truth.get(seen.id, Label.VARIABILITY)
+        others = [other for other in KIND_OF if other is not label]
+        label = others[rng.integers(len(others))] if rng.random() < SLIPS else label
+        vetter = VETTERS[turn % len(VETTERS)]
+        vetting.cast_vote(seen, label, by=vetter, at_random=drawn_by is Order.RANDOM)
+        if turn + 1 in RETRAIN_AT:
+            model_id = promoting.put_in_service(learning.retrain(by=owner()).id, by=owner())
+            with workspace.database().reading() as session:
+                version = classifiers.load_version(session, model_id)
+            yield turn + 1, version
