@@ -1,5 +1,17 @@
-"""Signals."""
+"""Score a pasted or uploaded table of repeating signals by physical consistency."""
 
-from exoveil_app.widgets import frame
+import streamlit as st
 
-frame.open_page("Signals")
+from exoveil_app.access import Role
+from exoveil_app.widgets import frame, signals
+
+frame.open_page("Signals", needs=Role.VETTER)
+st.title("Signals", anchor=False)
+st.write(
+    "Could a planet make this signal? Each row's duration and depth are compared with what its "
+    "period and star predict. A row needs `period_days`, `duration_hours` and `depth_ppm`; "
+    "`star_radius`, `logg`, `teff`, `snr` and `impact` sharpen its score."
+)
+signals.ask_for_table()
+if scored := st.session_state.get("scored_signals"):
+    signals.show_table(scored)

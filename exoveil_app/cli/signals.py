@@ -1,5 +1,98 @@
-"""`exoveil signals`."""
+"""`exoveil signals` and `exoveil train-signals`."""
 
-from typer import Typer
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+from typer import Argument, Option, Typer
+
+from exoveil_app.cli.options import AsJson, Seed
+from exoveil_core import InputError
+
+if TYPE_CHECKING:
+    from exoveil_app.workflows.signals import ScoredTable
+
+SHOWN = 20
 commands = Typer()
+
+
+@commands.command()
+def signals(
+    table: Annotated[
+        Path,
+        Argument(help="KOIs, TCEs, TOIs, or columns period_days, duration_hours and depth_ppm."),
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write every row to a .csv, .ecsv or .vot file.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Weights from `exoveil train-signals`.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a table of repeating signals by physical consistency, and say why."""
+    from exoveil_app.workflows.signals import score_table
+    from exoveil_core.consistency.reading import read_signals
+
+    scored = score_table(read_signals(table), model)
+    if output:
+        _write(scored, output, table)
+    if as_json:
+        print(json.dumps({"columns": scored.columns, "signals": scored.records()}))
+    else:
+        _print(scored, output)
+
+
+def _write(scored: "ScoredTable", output: Path, source: Path) -> None:
+    from exoveil_app.exporting.formats import Format
+
+    if output.exists() and output.samefile(source):
+        raise InputError("The output would overwrite the table itself: give it another name.")
+    if (form := Format.of(output)) is None:
+        raise InputError("The output's name must end in .csv, .ecsv or .vot.")
+    try:
+        output.write_bytes(scored.file(form))
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from error
+
+
+def _print(scored: "ScoredTable", output: Path | None) -> None:
+    from exoveil_app.workflows.signals import probability_text
+
+    rows = slice(0 if output else SHOWN)
+    for row, reasons in zip(scored.scored[rows].itertuples(), scored.reasons(rows), strict=True):
+        verdict = f"not scored. {row.problem}" if row.problem else probability_text(row.probability)
+        print(f"{row.name}: {verdict}", *(f"  {reason}" for reason in reasons), sep="\n")
+    print(scored.summary, *scored.notes)
+    if output:
+        print(f"Wrote {output}.")
+    elif len(scored.scored) > SHOWN:
+        print(f"These are the first {SHOWN}; --output or --json gives them all.")
+
+
+@commands.command()
+def train_signals(
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write the weights to.")],
+    views: Annotated[
+        Path | None, Option(help="Labelled folded views (.npz), for the folded scorer.")
+    ] = None,
+    kois: Annotated[Path | None, Option(help="A KOI table, for the consistency model.")] = None,
+    seed: Seed = 0,
+    quick: Annotated[bool, Option("--quick", help="A short, weak run to try the set-up.")] = False,
+) -> None:
+    """Train the folded scorer, the physical-consistency model, or both."""
+    if not views and not kois:
+        raise InputError("Give --views, --kois or both.")
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {output}: {error.strerror}.") from error
+    if kois:
+        from exoveil_core.consistency import training as consistency
+
+        consistency.train(kois, seed).save(output)
+    if views:
+        from exoveil_core.folded import training as folded
+
+        folded.train(views, seed, effort=0.05 if quick else 1).save(output)
+    print(f"Wrote {output}.")

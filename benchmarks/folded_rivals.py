@@ -1,0 +1,70 @@
+"""The networks that the folded scorer's plain ones are compared with."""
+
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize
+
+from exoveil_core.folded.network import (
+    CHANNELS,
+    HIDDEN,
+    MEMBERS,
+    Dense,
+    Encoder,
+    reversed_in_time,
+    tensors,
+)
+from exoveil_core.folded.simulated import observe
+from exoveil_core.folded.views import Folds
+
+PAIRS, STEPS, BATCH, TEMPERATURE = 1200, 500, 64, 0.2
+
+
+class AttendingEncoder(Encoder):
+    """One round of self-attention among all places of all three feature maps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.position = nn.Parameter(0.3 * torch.randn(MEMBERS, 1, self.places, CHANNELS))
+        self.project = Dense(CHANNELS, 3 * CHANNELS)
+
+    def forward(self, views: dict[str, Tensor]) -> Tensor:
+        maps = super().forward(views)
+        projected = self.project((maps + self.position).flatten(1, 2))
+        query, key, value = projected.view(-1, self.places, 3 * CHANNELS).chunk(3, dim=-1)
+        attended = (query @ key.mT / CHANNELS**0.5).softmax(-1) @ value
+        return maps + attended.view(maps.shape)
+
+
+def contrastive_encoder(seed: int) -> Encoder:
+    """Learns, without labels, to match two noisy observations of one simulated signal (SimCLR)."""
+    rng = np.random.default_rng(seed)
+    torch.manual_seed(seed)
+    pairs = [observe(rng, number % 3, 2) for number in range(PAIRS)]
+    one, other = (tensors(Folds.joined(side)) for side in zip(*pairs, strict=True))
+    encoder = Encoder()
+    head = nn.Sequential(Dense(encoder.places * CHANNELS, HIDDEN), nn.ReLU(), Dense(HIDDEN, 16))
+    optimiser = torch.optim.AdamW([*encoder.parameters(), *head.parameters()], 3e-3, fused=True)
+    for step in range(STEPS):
+        rows = torch.randperm(PAIRS)[:BATCH]
+        batch = {name: torch.cat([one[name][rows], other[name][rows]]) for name in one}
+        codes = head(encoder(reversed_in_time(batch) if step % 2 else batch).flatten(2))
+        left, right = normalize(codes, dim=-1).chunk(2, dim=1)
+        likeness, partner = left @ right.mT / TEMPERATURE, torch.arange(BATCH).expand(MEMBERS, -1)
+        optimiser.zero_grad()
+        (cross_entropy(likeness, partner) + cross_entropy(likeness.mT, partner)).backward()
+        optimiser.step()
+    return encoder
+
+
+def encoders(seed: int) -> dict:
+    """For each design, what makes a fresh encoder."""
+    pretrained = contrastive_encoder(seed)
+    return {
+        "single view": lambda: Encoder(("transit",)),
+        "three views": Encoder,
+        "attention": AttendingEncoder,
+        "contrastive": lambda: deepcopy(pretrained),
+    }

@@ -1,0 +1,172 @@
+"""Score signals: a table of them by physical consistency, and a found one by its fold as well."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from exoveil_app.units import HOURS_PER_DAY, PPM
+from exoveil_core.consistency.model import SHIPPED, ConsistencyModel
+from exoveil_core.consistency.physics import one_signal
+from exoveil_core.consistency.reading import SignalTable
+from exoveil_core.verdict.reasons import Reason
+from exoveil_core.vetting.host import Host
+
+if TYPE_CHECKING:
+    from exoveil_app.exporting.formats import Format
+    from exoveil_core.events.result import SearchResult
+    from exoveil_core.folded.scorer import FoldedScorer
+    from exoveil_core.folded.views import Folds
+    from exoveil_core.periods.results import Signal
+
+# The name in files and JSON: the core's column, its factor, and what it is.
+REPORTED = {
+    "name": ("name", None, "The signal's name in the table that was scored"),
+    "consistency": ("probability", 1, "Share of planets among decided KOIs like this signal"),
+    "period_days": ("period", 1, "Period"),
+    "duration_hours": ("duration", HOURS_PER_DAY, "Measured duration"),
+    "expected_duration_hours": ("expected_duration", HOURS_PER_DAY, "On a circular orbit"),
+    "depth_ppm": ("depth", PPM, "Measured depth"),
+    "planet_radius_earths": ("planet_radius", 1, "From the depth and the star's radius"),
+    "transit_density_solar": ("transit_density", 1, "The star's density, from the transit"),
+    "star_density_solar": ("density", 1, "The star's density, from the catalogue"),
+    "problem": ("problem", None, "Why the signal was not scored"),
+}
+consistency_model = cache(ConsistencyModel.load)
+
+
+@cache
+def folded_scorer() -> "FoldedScorer":
+    from exoveil_core.folded.scorer import FoldedScorer  # brings torch
+
+    return FoldedScorer.pretrained()
+
+
+def probability_text(probability: float) -> str:
+    """Never rounded to a certainty."""
+    return "< 0.01" if probability < 0.01 else f"{min(probability, 0.99):.2f}"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredTable:
+    model: ConsistencyModel
+    scored: pd.DataFrame
+    columns: dict[str, str]  # the table's column for each quantity that it has
+
+    @property
+    def reported(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                name: self.scored[column] * factor if factor else self.scored[column]
+                for name, (column, factor, _) in REPORTED.items()
+            }
+        )
+
+    @property
+    def summary(self) -> str:
+        probability = self.scored["probability"]
+        return (
+            f"Scored {probability.count():,} of {len(probability):,}, and "
+            f"{(probability > 0.5).sum():,} above 0.5."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What was read, and what the scores had to do without."""
+        notes = [f"Columns read: {', '.join(self.columns.values())}."]
+        for quantity, columns, loss in (
+            ("radius", "star_radius (solar radii)", "depths are not compared with a planet's"),
+            ("density", "star_radius with logg or star_mass", "durations are not compared"),
+        ):
+            if self.scored[quantity].isna().all():
+                notes.append(f"Without {columns}, {loss}.")
+        return notes
+
+    def reasons(self, rows: slice = slice(None)) -> list[list[Reason]]:
+        return self.model.explain(self.scored.iloc[rows])
+
+    def records(self) -> list[dict[str, Any]]:
+        table = self.reported.astype(object)
+        rows = table.where(table.notna() & (table != ""), None).to_dict("records")
+        return [
+            row | {"reasons": [*map(str, reasons)]}
+            for row, reasons in zip(rows, self.reasons(), strict=True)
+        ]
+
+    def file(self, form: "Format") -> bytes:
+        import pyarrow as pa
+
+        from exoveil_app.exporting.formats import Column, write_table
+
+        table = self.reported
+        columns = {
+            name: Column(pa.array(table[name], pa.float64() if factor else pa.string()), about)
+            for name, (_, factor, about) in REPORTED.items()
+        }
+        reasons = pa.array([" ".join(map(str, some)) for some in self.reasons()], pa.string())
+        return write_table(columns | {"reasons": Column(reasons, "The weightiest")}, {}, form)
+
+
+def score_table(table: SignalTable, weights: Path | None = None) -> ScoredTable:
+    model = consistency_model(weights or SHIPPED)
+    return ScoredTable(model, model.score(table.signals), table.columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    folds: "Folds"
+    probability: float
+    disagreement: float
+    unsure: bool
+    consistency: ScoredTable  # of one row
+
+    @property
+    def folded_text(self) -> str:
+        return probability_text(self.probability) + " (unsure)" * self.unsure
+
+    @property
+    def consistency_text(self) -> str:
+        (row,) = self.consistency.scored.itertuples()
+        return "not scored" if row.problem else probability_text(row.probability)
+
+    def sentences(self) -> list[str]:
+        (reasons,), (problem,) = self.consistency.reasons(), self.consistency.scored["problem"]
+        return [problem] if problem else [*map(str, reasons)]
+
+    def lines(self) -> list[str]:
+        return [
+            f"Planet probability from the fold: {self.folded_text}. "
+            f"Physical consistency: {self.consistency_text}.",
+            *self.sentences(),
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        (record,) = self.consistency.records()
+        given = ("name", "period_days", "duration_hours", "depth_ppm")
+        return {
+            "folded_probability": self.probability,
+            "folded_disagreement": self.disagreement,
+            "unsure": self.unsure,
+            "odd_even_sigma": float(self.folds.odd_even[0]),
+            **{name: value for name, value in record.items() if name not in given},
+        }
+
+
+def assess(result: "SearchResult", signal: "Signal", host: Host | None = None) -> Assessment:
+    """The star is as `host` says, or else as the file's header does."""
+    from exoveil_core.folded.signals import fold_signal
+
+    folds = fold_signal(result, signal)
+    scores = folded_scorer().score(folds)
+    host = (host or Host()).filled_from(Host.from_header(result.curve.stellar))
+    row = one_signal(signal.period, signal.duration, signal.depth, host, snr=signal.snr)
+    model = consistency_model(SHIPPED)
+    return Assessment(
+        folds,
+        float(scores.probability[0]),
+        float(scores.disagreement[0]),
+        bool(scores.unsure[0]),
+        ScoredTable(model, model.score(row.assign(name=result.curve.star)), {}),
+    )

@@ -1,0 +1,95 @@
+"""Trees that score signals as the KOI table's planets or false positives, and say why."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from exoveil_core.consistency.physics import INPUTS, NEEDED, features
+from exoveil_core.consistency.sentences import TOPICS
+from exoveil_core.errors import InputError
+from exoveil_core.verdict.reasons import Reason, contributions, strongest
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+SHIPPED = Path(__file__).parent.parent / "weights" / "signals"
+TREES_FILE = "consistency.json"
+# Values beyond these are in another unit, or no measurement.
+POSSIBLE = {
+    "period": (0.01, 1e6, "days"),
+    "depth": (1e-7, 1, "of the star's light"),
+    "snr": (0, 1e9, ""),
+    "impact": (0, 1e3, ""),
+    "teff": (500, 3e5, "K"),
+    "radius": (1e-3, 5e3, "solar radii"),
+    "density": (1e-12, 1e9, "solar densities"),
+}
+WORDS = {"snr": "S/N", "impact": "impact parameter", "teff": "star's temperature"}
+WORDS |= {"radius": "star's radius", "density": "star's density"}
+
+
+def problems(signals: pd.DataFrame) -> pd.Series:
+    """Why each row cannot be scored; blank where it can."""
+    found = pd.Series("", signals.index)
+    found[signals["duration"] >= signals["period"]] = "Its duration is not shorter than its period."
+    for name, (low, high, unit) in POSSIBLE.items():
+        span = f"{low:g} to {high:g} {unit}".strip()
+        impossible = (signals[name] < low) | (signals[name] > high)
+        found[impossible] = f"The {WORDS.get(name, name)} is outside {span}: check its unit."
+    for name in reversed(NEEDED):
+        found[~(signals[name] > 0)] = f"It has no {name} above zero."
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class ConsistencyModel:
+    trees: "Booster"
+
+    @classmethod
+    def pretrained(cls) -> "ConsistencyModel":
+        return cls.load(SHIPPED)
+
+    @classmethod
+    def load(cls, folder: Path) -> "ConsistencyModel":
+        from xgboost import Booster
+
+        try:
+            return cls(Booster({"nthread": 1}, model_file=folder / TREES_FILE))
+        except ValueError as error:
+            raise InputError(f"{folder} does not hold a readable consistency model.") from error
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.trees.save_model(folder / TREES_FILE)
+
+    def score(self, signals: pd.DataFrame) -> pd.DataFrame:
+        """The table with its comparisons and a `probability`, or else a `problem`.
+
+        That is the share of planets among decided KOIs like this one.
+        """
+        problem = problems(signals)
+        table = features(signals[problem == ""])
+        probability = self.trees.inplace_predict(table) if len(table) else np.empty(0)
+        scored = table.drop(columns=list(INPUTS)).assign(probability=probability.astype(float))
+        return signals.join(scored).assign(problem=problem)
+
+    def explain(self, scored: pd.DataFrame, most: int = 4) -> list[list[Reason]]:
+        """Each scored row's weightiest reasons; none for a row with a problem."""
+        names = list(self.trees.feature_names or ())
+        table = scored.loc[scored["problem"] == "", names]
+        shares = contributions(self.trees, table.to_numpy()).tolist() if len(table) else []
+        reasons = (
+            strongest(
+                TOPICS,
+                row,
+                dict(zip(names, share, strict=True)),
+                yes="a planet",
+                no="a false positive",
+                most=most,
+            )
+            for row, share in zip(table.to_dict("records"), shares, strict=True)
+        )
+        return [[] if problem else next(reasons) for problem in scored["problem"]]

@@ -1,0 +1,108 @@
+"""A table of signals from text: KOIs, TCEs, TOIs, planets, or plain column names."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from exoveil_core.consistency import columns
+from exoveil_core.consistency.physics import NEEDED, STAR, star_of
+from exoveil_core.curves.formats import cells
+from exoveil_core.curves.formats.unpacking import require_within_limit, unpack
+from exoveil_core.curves.refusals import refusing_by_name
+from exoveil_core.errors import InputError
+from exoveil_core.sheets import Sheet, column_key, read_sheet
+from exoveil_core.vetting.host import Host
+
+MOST_SIGNALS = 100_000
+REMEDIES = {
+    "period": "period_days",
+    "duration": "duration_hours or duration_days",
+    "depth": "depth_ppm, depth_ppt, depth_percent or depth_fraction",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SignalTable:
+    signals: pd.DataFrame  # `name`, and the columns of `physics.INPUTS`
+    columns: dict[str, str]  # the file's column for each quantity that it has
+    sheet: Sheet
+
+
+def read_signals(path: Path) -> SignalTable:
+    with refusing_by_name(path.name or str(path)):
+        return _table(unpack(path).decode("utf-8-sig", errors="replace"))
+
+
+def parse_signals(text: str) -> SignalTable:
+    with refusing_by_name("the pasted table"):
+        require_within_limit(len(text))
+        if not text.strip():
+            raise InputError("it is empty")
+        return _table(text + "\n")
+
+
+def _table(text: str) -> SignalTable:
+    text = text.replace("(%)", "(percent)").replace("[%]", "(percent)")
+    sheet = read_sheet(text, _is_header) or read_sheet(_with_tabs(text), _is_header)
+    if sheet is None:
+        raise InputError("no line names columns such as period_days, duration_hours and depth_ppm")
+    sheet = _with_units(sheet)
+    if not sheet.rows:
+        raise InputError("it has a header but no rows")
+    if len(sheet.rows) > MOST_SIGNALS:
+        raise InputError(f"it has more rows than the limit of {MOST_SIGNALS:,}")
+    found = {q: column for q in columns.PATTERNS if (column := columns.find(q, sheet.keys))}
+    for quantity in NEEDED:
+        if quantity not in found:
+            raise InputError(
+                f"it has no column for the {quantity} that states its unit: "
+                f"name one {REMEDIES[quantity]}"
+            )
+    numbers = pd.DataFrame({q: sheet.numbers(key) * unit for q, (key, unit) in found.items()})
+    numbers = numbers.reindex(columns=list(columns.PATTERNS))
+    # Catalogues write 0 or −1 for what they do not know; only an impact parameter can be 0.
+    known = (numbers > 0) & (numbers < np.inf)
+    known["impact"] |= numbers["impact"] == 0
+    numbers = numbers.where(known)
+    stars = numbers[["teff", "radius", "logg", "mass", "density"]].to_dict("records")
+    numbers[list(STAR)] = [star_of(Host.of(**star)) for star in stars]
+    names = sheet.text(next((key for key in columns.NAMES if key in sheet.keys), None))
+    numbers.insert(0, "name", [name.strip() or f"Row {n}" for n, name in enumerate(names, 1)])
+    used = {quantity: key for quantity, (key, _) in found.items()}
+    return SignalTable(numbers.drop(columns=["logg", "mass"]), used, sheet)
+
+
+def _is_header(keys: Collection[str]) -> bool:
+    """Units are asked for later, so that the refusal can name the column that lacks one."""
+    named = [q for q in NEEDED if columns.find(q, keys) or any(k.startswith(q) for k in keys)]
+    return len(named) >= 2 and len(keys) > 1 and not {"and", "of", "the"} & set(keys)
+
+
+def _with_tabs(text: str) -> str:
+    """Columns that were lined up with spaces, which cannot show where a cell is missing."""
+    rows = [[] if cells.is_comment(line) else cells.split(line, " ") for line in text.splitlines()]
+    header = next((n for n, row in enumerate(rows) if _is_header([*map(column_key, row)])), None)
+    if header is None:
+        return ""
+    for number, row in enumerate(rows[header:], header + 1):
+        if row and len(row) != len(rows[header]):
+            raise InputError(
+                f"its columns are ambiguous: line {number} has {len(row)} instead of "
+                f"{len(rows[header])}; separate them with commas or tabs"
+            )
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+def _with_units(sheet: Sheet) -> Sheet:
+    """A row of units under the header completes the names that lack one."""
+    units = [column_key(cell.replace("%", "percent")) for row in sheet.rows[:1] for cell in row]
+    if not {"d", "day", "days"} & set(units) or cells.count_numbers(sheet.rows[0]):
+        return sheet
+    keys = [
+        f"{key}_{unit}" if any(columns.find(q, [f"{key}_{unit}"]) for q in NEEDED) else key
+        for key, unit in zip(sheet.keys, units, strict=False)
+    ]
+    return Sheet(keys, sheet.rows[1:], sheet.lines[1:])

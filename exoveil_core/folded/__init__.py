@@ -1,0 +1,1 @@
+"""Planet, binary or junk? A scorer for signals that repeat, read from the folded light curve."""

@@ -1,0 +1,126 @@
+import batman
+import numpy as np
+import pandas as pd
+import pytest
+from astropy import constants, units
+
+from exoveil_core import InputError
+from exoveil_core.consistency import training
+from exoveil_core.consistency.model import ConsistencyModel
+from exoveil_core.consistency.physics import INPUTS, compare, features, one_signal
+from exoveil_core.consistency.reading import parse_signals
+from exoveil_core.consistency.sentences import TOPICS
+from exoveil_core.vetting.host import Host
+
+SUN = Host.of(teff=5772, radius=1, density=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ConsistencyModel.pretrained()
+
+
+@pytest.mark.parametrize(
+    ("period", "impact", "mass"), [(0.8, 0, 1), (10, 0.6, 0.5), (365, 0.85, 2)]
+)
+def test_duration_and_density_agree_with_batman(period, impact, mass):
+    cube = constants.G * mass * constants.M_sun * (period * units.day / (2 * np.pi)) ** 2
+    orbit = batman.TransitParams()
+    orbit.a = float(np.cbrt(cube) / constants.R_sun)
+    orbit.t0, orbit.per, orbit.rp, orbit.ecc, orbit.w = 0, period, 0.08, 0, 90
+    orbit.inc, orbit.limb_dark, orbit.u = np.degrees(np.arccos(impact / orbit.a)), "uniform", []
+    time = np.linspace(-1, 1, 20001) * period / orbit.a / 2
+    flux = batman.TransitModel(orbit, time).light_curve(orbit)
+    duration, host = np.ptp(time[flux < 1]), Host.of(radius=1, mass=mass)
+    (found,) = compare(
+        one_signal(period, duration, 1 - flux.min(), host, impact=impact)
+    ).itertuples()
+    assert found.expected_duration == pytest.approx(duration, rel=2e-3)
+    assert found.density_ratio == pytest.approx(1, rel=6e-3)
+    assert found.planet_radius == pytest.approx(8.726, rel=1e-3)
+
+
+def test_a_planet_scores_high_and_impossible_ones_low_with_the_reason(model):
+    cases = (12, 0.15, 6e-4), (12, 0.15, 0.2), (3, 0.6, 6e-4)
+    scored = model.score(pd.concat([one_signal(*c, SUN) for c in cases], ignore_index=True))
+    planet, deep, long = scored["probability"]
+    assert planet > 0.8 and max(deep, long) < 0.1
+    _, (deep, *_), (long, *_) = model.explain(scored)
+    assert "49 Earth radii" in deep.sentence and deep.favours == "a false positive"
+    assert "lasts 14 h, where period and star predict 2.7 h" in long.sentence
+
+
+def test_each_feature_has_one_topic_and_none_is_a_verdict_or_an_uncertainty(model):
+    read = model.trees.feature_names
+    assert read == list(features(one_signal(1, 0.1, 0.01, SUN)))
+    assert sorted(read) == sorted(name for topic in TOPICS for name in topic.features)
+
+
+def test_any_row_gets_a_score_with_whole_sentences_or_a_problem(model):
+    rng = np.random.default_rng(0)
+    usual = np.array([10, 0.2, 1e-3, 30, 0.5, 5000, 1, 1])
+    values = (
+        usual * rng.lognormal(0, 1.5, (300, 8)) * rng.choice([1, 1e200], (300, 8), p=[0.98, 0.02])
+    )
+    values[rng.random(values.shape) < 0.15] = np.nan
+    scored = model.score(pd.DataFrame(values, columns=INPUTS))
+    assert (scored["probability"].between(0, 1) == (scored["problem"] == "")).all()
+    words = " ".join(str(reason) for row in model.explain(scored, most=6) for reason in row)
+    assert scored["probability"].count() > 80 and "nan" not in words and "inf" not in words
+
+
+def test_training_ignores_the_archives_verdicts_and_uncertainties(tmp_path):
+    rng = np.random.default_rng(1)
+    is_planet = rng.random(200) < 0.5
+    kois = pd.DataFrame({"kepid": range(200), "koi_period": 9, "koi_duration": 3, "koi_srad": 1})
+    kois["koi_depth"] = np.where(is_planet, 500, 90_000) * rng.lognormal(0, 0.5, 200)
+    kois["koi_disposition"] = np.where(is_planet, "CONFIRMED", "FALSE POSITIVE")
+    models = []
+    for table in (kois, kois.assign(koi_score=is_planet * 1, koi_depth_err1=2 - is_planet)):
+        table.to_csv(tmp_path / "kois.csv", index=False)
+        models.append(training.train(tmp_path / "kois.csv"))
+    assert models[0].trees.save_raw() == models[1].trees.save_raw()
+    assert models[0].score(one_signal(9, 0.125, 5e-4, SUN))["probability"][0] > 0.8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,period_days,duration_hours,depth_ppm,star_radius,logg\nb,12.5,3,600,2,4.438",
+        "# KOIs\nkepoi_name,koi_period,koi_duration,koi_depth,koi_srad,koi_slogg\n"
+        "b,12.5,3,600,2,4.438",
+        "TOI,Period (days) err,Period (days),Duration (hours),Depth (mmag),Depth (ppm),"
+        "Planet Radius (R_Earth),Stellar Radius (R_Sun),Stellar Mass (M_Sun)\n"
+        "b,1e-5,12.5,3,0.7,600,5,2,4",
+        "toi,pl_orbper,pl_trandurh,pl_trandep,st_rad,st_mass\nb,12.5,3,600,2,4",
+        "pl_name,pl_orbper,pl_trandur,pl_trandep,st_rad,st_dens\nb,12.5,3,0.06,2,0.705",
+        "My signals;;\n\nNAME;Period;Duration (d);Depth (%);Rstar;Mstar\r\n"
+        ";;\r\nb;12,5;0,125;0,06;2;4",
+        "name  period  duration_min  depth_ppt  r_star  m_star\nb     12.5    180   0.6   2   4",
+        "name\tperiod\tduration\tdepth\trstar\tmstar\n\tdays\thours\t%\t\t\nb\t12.5\t3\t0.06\t2\t4",
+    ],
+)
+def test_tables_as_people_save_them(text):
+    (row,) = parse_signals(text).signals.itertuples()
+    assert row.name == "b"
+    found = row.period, row.duration, row.depth, row.radius, row.density
+    assert found == pytest.approx((12.5, 0.125, 6e-4, 2, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" ", "it is empty"),
+        ("time,flux\n1,2", "no line names columns"),
+        ("period,duration,depth_ppm\n1,2,3", "duration_hours or duration_days"),
+        ("period,duration_h,depth\n1,2,3", "depth_ppm, depth_ppt"),
+        ("period,duration_h,depth_ppm", "no rows"),
+        ("period,duration_h,depth_ppm\n1,2,3\n1,two,3", "line 3 has 'two'"),
+        ("period duration_h depth_ppm snr\n1 2 3", "line 2 has 3 instead of 4"),
+        ("period,duration_h,depth_ppm\n" + "1,2,3\n" * 100_001, "limit of 100,000"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_refusals_name_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_signals(text)
