@@ -27,7 +27,7 @@ def periodogram(found: Periodogram) -> go.Figure:
     power = found.power[rows].clip(min=-found.threshold)
     peaks, ends = found.peaks[found.found :], found.periods[[0, -1]] if rows.size else []
     traces = [
-        _line(found.periods[rows], power, style.PREDICTION, "Trial periods", width=1),
+        _line(found.periods[rows], power, style.PREDICTION, "Coarse fold", width=1),
         _line(ends, [found.threshold] * 2, style.DATA, "Threshold", dash="dash"),
         _dots([p.period for p in peaks], [p.significance for p in peaks], "Refined peaks", size=7),
     ]
@@ -67,7 +67,7 @@ def folded(signal: Signal) -> go.Figure:
         cols=1,
     )
     figure.data[-1].showlegend = False
-    spread = 2 * ppm[near].std() if near.size else 0
+    spread = 3.5 * (signal.flux - signal.model)[near].std() * PPM
     return figure.update_layout(
         xaxis_title="Hours from mid-transit",
         xaxis2_title="Phase",

@@ -24,7 +24,9 @@ def show_finding(inquiry: Inquiry, number: int) -> None:
                 st.markdown(f":small[:gray[{name}]]  \n**{value}**", width="content")
     frame.chart(figures.periodogram(finding.periodogram), "Significance against trial period")
     if signal:
-        _show_signal(curve, signal, key=str(number))
+        if any(peak.significance > peaks[0].significance for peak in peaks):
+            st.caption("The deepest signal is taken first. Mask it to reach the higher peaks.")
+        _show_signal(curve, signal)
     elif peaks and peaks[0].significance > 0 and st.toggle("Fold the best peak anyway"):
         from exoveil_core.periods.search import measure_signal  # brings torch
 
@@ -33,7 +35,7 @@ def show_finding(inquiry: Inquiry, number: int) -> None:
         frame.chart(figures.folded(faint), "The flux folded at the best peak")
 
 
-def _show_signal(curve: LightCurve, signal: Signal, key: str) -> None:
+def _show_signal(curve: LightCurve, signal: Signal) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("Folded", anchor=False)

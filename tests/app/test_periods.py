@@ -1,26 +1,23 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
-from typer.testing import CliRunner
 
 from exoveil_app.access import owner
-from exoveil_app.cli import cli
 from exoveil_app.widgets import frame
 from exoveil_app.workflows import periods, rounds, vetting
-from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.simulation.stars import simulate_star
 from tests.running import CHECKOUT, PATIENCE_SECONDS
 from tests.stars import BKJD, one_transit, queue
 
 
-def command(*arguments):
-    done = CliRunner().invoke(cli, ["periods", *map(str, arguments)], catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
+@pytest.fixture
+def command(exoveil):
+    return partial(exoveil, "periods")
 
 
 def page_text(**address):
@@ -36,7 +33,9 @@ def repeating():
     return simulate_star(5, days=40, transits=transits)
 
 
-def test_the_command_prints_each_signal_as_json_and_stores_nothing(repeating, write_csv, home):
+def test_the_command_prints_each_signal_as_json_and_stores_nothing(
+    command, repeating, write_csv, home
+):
     (star,) = json.loads(command(write_csv(repeating), "--json"))["stars"]
     (signal,) = star["signals"]
     assert signal["period"] == pytest.approx(7.3, abs=0.003)
@@ -46,13 +45,13 @@ def test_the_command_prints_each_signal_as_json_and_stores_nothing(repeating, wr
     assert not home.exists()
 
 
-def test_a_binary_s_alternating_depths_are_named():
+def test_a_binary_s_alternating_depths_are_named(command):
     text = command("--example", "binary", "--transits")
     assert "(simulated star)" in text
     assert "deep in turn" in text
 
 
-def test_an_eccentric_binary_s_other_eclipse_is_named(repeating, write_csv):
+def test_an_eccentric_binary_s_other_eclipse_is_named(command, repeating, write_csv):
     deeper = [AddedTransit(time, 0.2, 0.03) for time in np.arange(1, 40, 7.3)]
     text = command(
         write_csv(simulate_star(5, days=40, transits=[*repeating.added_transits, *deeper]))
@@ -60,14 +59,14 @@ def test_an_eccentric_binary_s_other_eclipse_is_named(repeating, write_csv):
     assert "also the period of signal 1" in text
 
 
-def test_a_stored_candidate_anchors_the_search(repeating):
+def test_a_stored_candidate_anchors_the_search(command, repeating):
     (candidate,) = queue(replace(repeating, bjd_offset=BKJD))
     (star,) = json.loads(command("--candidate", candidate, "--json"))["stars"]
     assert star["anchor"] == pytest.approx(vetting.candidate(candidate).time)
     assert star["signals"][0]["epoch_bjd"] == pytest.approx(BKJD + 3, abs=0.01)
 
 
-def test_a_lone_transit_is_given_no_period(write_csv):
+def test_a_lone_transit_is_given_no_period(command, write_csv):
     text = command(write_csv(one_transit()), "--at", 20)
     assert "not seen to repeat" in text
     assert "Signal" not in text
@@ -83,12 +82,11 @@ def test_a_lone_transit_is_given_no_period(write_csv):
         (["--example", "binary", "--shortest", 80], "no period to try"),
     ],
 )
-def test_refusals_name_the_cause(arguments, cause):
-    with pytest.raises(InputError, match=cause):
-        command(*arguments)
+def test_refusals_name_the_cause(command, arguments, cause):
+    assert cause in command(*arguments, refused=True)
 
 
-def test_a_round_hides_its_candidate_and_the_star(each_database):
+def test_a_round_hides_its_candidate_and_the_star(command, each_database):
     (candidate,) = queue(one_transit(4001))
     star = vetting.candidate(candidate).star_id
     assert periods.stored_stars(by=owner()) == {star: "KIC 4001"}
@@ -100,8 +98,7 @@ def test_a_round_hides_its_candidate_and_the_star(each_database):
         shown = page_text(**address)
         assert "open round" in shown
         assert "KIC 4001" not in shown
-    with pytest.raises(vetting.Withheld):
-        command("--candidate", candidate)
+    assert "open round" in command("--candidate", candidate, refused=True)
 
 
 @pytest.mark.parametrize(
