@@ -1,1 +1,1 @@
-"""Whether labels pay off: a survey with a new kind of false alarm, labelled, retrained, measured."""
+"""Whether labels pay off: a survey with a new kind of false alarm, labelled and learnt."""

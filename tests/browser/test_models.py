@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from exoveil_app.access import Role
+from exoveil_app.workflows import promoting
+from tests.browser import driving
+from tests.learning import fill
+
+
+def test_a_lead_compares_promotes_exports_imports_and_rolls_back(sign_in, tmp_path):
+    fill(400, labelled=160, at_random=True)
+    page = sign_in("lead-1", Role.LEAD, "models")
+    driving.press(page, "Retrain")
+    expect(page.get_by_role("heading", name="Model 2 against model 1")).to_be_visible()
+    expect(page.locator(".st-key-headline-team")).to_contain_text("Better")
+    expect(page.get_by_text("Precision and recall").first).to_be_visible()
+    assert promoting.versions().in_service == 1
+    page.get_by_role("tab", name="Conformal sets").click()
+    expect(page.get_by_text("Binary: keeps the shipped calibration; has")).to_be_visible()
+
+    driving.press(page, "Promote model 2")
+    expect(page.locator(".st-key-model-2")).to_contain_text("In service")
+    with page.expect_download() as download:
+        driving.press(page, "Export")
+    download.value.save_as(tmp_path / "model.json")
+
+    driving.press(page, "Import a model")
+    dialog = page.get_by_role("dialog")
+    dialog.locator("input[type=file]").set_input_files(tmp_path / "model.json")
+    dialog.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("heading", name="Model 3 against model 2")).to_be_visible()
+    expect(page.locator(".st-key-headline-base")).to_contain_text("Within the noise")
+
+    driving.press(page, "Roll back to model 1")
+    expect(page.locator(".st-key-model-1")).to_contain_text("In service")
+    driving.settle(page)
+
+    vetter = sign_in("vetter-1", Role.VETTER, "models")
+    expect(vetter.get_by_role("tab", name="Doubted labels")).to_be_visible()
+    driving.settle(vetter)
+    for name in ("Retrain", "Promote", "Export", "Import"):
+        expect(vetter.get_by_role("button", name=name)).to_have_count(0)
