@@ -41,8 +41,8 @@ def test_the_weightiest_topics_come_first_with_their_side():
 
 
 def test_a_body_too_large_for_a_planet_is_given_as_a_reason():
-    table = base().examples
-    row = table.features[table.margins.min(axis=1).argmax()].tolist()
-    features = dict(zip(FEATURES, row, strict=True)) | {"implied_radius": 0.5}
-    reasons = [str(reason) for reason in explain(shipped(), features).planet]
-    assert any(re.search(r"54\.5 Earth radii .* for a binary", reason) for reason in reasons)
+    matrix = base().examples.features
+    large = matrix[matrix[:, FEATURES.index("implied_radius")] > 0.3][:20].tolist()
+    explained = [explain(shipped(), dict(zip(FEATURES, row, strict=True))) for row in large]
+    given = [reason for one in explained for reason in one.planet if "Earth" in reason.sentence]
+    assert {reason.favours for reason in given} == {"a binary"}
