@@ -34,7 +34,7 @@ def fill() -> None:
     names = [*sorted({signal.star for signal in tces}), *(f"TIC {n}" for n in range(STARS))][:STARS]
     star = {"simulated": False, "bjd_offset": 2454833.0, "time_label": "days", "files": "lc.fits"}
     scored = {"false_alarm_rate": 0.1, "is_candidate": True, "model_id": 1}
-    evidence = {"detector": "shipped", "features": {}, "close_up": b""}
+    evidence = {"detector": "shipped", "close_up": b""}
     vote = {"vetter": "vetter-1", "label": Label.PLANET, "note": "", "model_id": 1}
     keys = "time", "duration", "depth", "snr", "score"
     numbers = rng.uniform([130, 0.1, 1e-4, 7, 0], [1590, 1, 1e-2, 99, 1], (CANDIDATES, 5)).tolist()

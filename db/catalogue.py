@@ -55,7 +55,7 @@ def count(session: Session, selection: Selection) -> int:
     return session.scalars(_selected(select(func.count(Candidate.id)), selection)).one()
 
 
-def tally(session: Session, selection: Selection, *columns: str) -> Sequence[Row[Any]]:
+def tally(session: Session, selection: Selection, *columns: str) -> Sequence[Sequence[Any]]:
     """Each combination of these columns' values that occurs, and how often."""
     grouped = [getattr(Candidate, name) for name in columns]
     query = _selected(select(*grouped, func.count()), selection)

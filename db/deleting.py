@@ -17,7 +17,7 @@ HAS_HISTORY = or_(
 )
 
 
-def selected(session: Session, selection: Selection) -> Sequence[Row[Any]]:
+def selected(session: Session, selection: Selection) -> Sequence[Row[*tuple[Any, ...]]]:
     query = select(Candidate.id, Candidate.star_id, Star.name, HAS_HISTORY.label("has_history"))
     query = query.join_from(Candidate, Star).where(*conditions(selection))
     return session.connection().execute(query.order_by(Candidate.id)).all()
@@ -25,7 +25,8 @@ def selected(session: Session, selection: Selection) -> Sequence[Row[Any]]:
 
 def delete_candidates(session: Session, ids: Collection[int]) -> list[int]:
     """The star of each that was deleted."""
-    run, stars = session.connection().execute, []
+    run = session.connection().execute
+    stars: list[int] = []
     for some in _in_batches(ids):
         free = run(
             select(Candidate.id, Candidate.star_id).where(Candidate.id.in_(some), ~HAS_HISTORY)

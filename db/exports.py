@@ -14,9 +14,10 @@ from db.tables import Candidate, Evidence, Star, Vote
 
 def candidates(session: Session, selection: Selection) -> dict[str, Sequence[Any]]:
     """By column, the most promising first."""
+    stored_at = func.substr(cast(Candidate.created_at, Text), 1, 19)
     query = select(
         *(column for column in Candidate.__table__.columns if column.name != "created_at"),
-        func.substr(cast(Candidate.created_at, Text), 1, 10).label("stored_on"),
+        func.replace(stored_at, " ", "T").label("stored_at"),
         (Candidate.time + Star.bjd_offset).label("bjd"),
         Star.name.label("star"),
         Star.alias,
@@ -30,7 +31,7 @@ def candidates(session: Session, selection: Selection) -> dict[str, Sequence[Any
     return dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
 
 
-def histories(session: Session, selection: Selection) -> dict[int, list[Row[Any]]]:
+def histories(session: Session, selection: Selection) -> dict[int, list[Row[*tuple[Any, ...]]]]:
     """By candidate, newest first."""
     query = select(Vote.candidate_id, Vote.vetter, Vote.label, Vote.is_decision, Vote.note)
     query = query.join_from(Vote, Candidate).join(Star).where(*conditions(selection))

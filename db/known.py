@@ -34,7 +34,7 @@ def remove(session: Session, name: str) -> bool:
     return bool(session.scalars(gone).all())
 
 
-def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[Any]]:
+def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[*tuple[Any, ...]]]:
     """Their catalogue's id, then `SIGNAL`. With None, those of all stored stars."""
     query: Select[Any] = select(
         KnownSignal.catalogue_id, *(getattr(KnownSignal, c) for c in SIGNAL)
@@ -44,7 +44,7 @@ def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[
     return session.connection().execute(query.order_by(KnownSignal.id)).all()
 
 
-def stored_sightings(session: Session) -> Sequence[Row[Any]]:
+def stored_sightings(session: Session) -> Sequence[Row[*tuple[Any, ...]]]:
     """Each candidate's id, star, BJD, duration, depth, if simulated and alias, then `MATCHED`."""
     query = select(
         Candidate.id,

@@ -21,7 +21,7 @@ def all_waiting(session: Session) -> Sequence[WaitingVote]:
 
 def with_stars(
     session: Session, star_ids: Collection[int] | None
-) -> Sequence[Row[tuple[WaitingVote, int]]]:
+) -> Sequence[Row[WaitingVote, int]]:
     """Each waiting vote with the id of every star that it may be about."""
     pairs = select(WaitingVote.id.label("vote"), Star.id.label("star"))
     pairs = pairs.where(Star.simulated == WaitingVote.simulated)
@@ -48,7 +48,7 @@ def stored_acts(session: Session) -> dict[str, tuple[Label | None, bool, bool]]:
     }
 
 
-def portable_votes(session: Session, seen_by: str) -> Sequence[Row[Any]]:
+def portable_votes(session: Session, seen_by: str) -> Sequence[Row[*tuple[Any, ...]]]:
     """With the columns of `WaitingVote`, but `star_id` and `catalogue_key` for `fingerprint`."""
     query = select(
         Vote.uid,

@@ -36,7 +36,7 @@ class Draft:
     def summary(self) -> str:
         reasons = ", ".join(f"{number:,} {why}" for why, number in self.left_out.items())
         left_out = f" Left out: {reasons}." if reasons else ""
-        return f"{self.entries:,} labelled planet candidates are fit for ExoFOP.{left_out}"
+        return f"Labelled as planet candidates and fit for ExoFOP: {self.entries:,}.{left_out}"
 
 
 def file_name() -> str:

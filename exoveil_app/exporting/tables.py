@@ -52,7 +52,7 @@ PROVENANCE: dict[str, tuple[Any, ...]] = {
     "files": ("files", TEXT, "The star's light-curve files"),
     "detector": ("detector", TEXT, "The weights that found it"),
     "model": ("model_id", WHOLE, "The version of the classifier that scored it"),
-    "stored_on": ("stored_on", TEXT, "The day it entered the queue, in UTC"),
+    "stored_at": ("stored_at", TEXT, "When it entered the queue, in UTC"),
 }
 # fmt: on
 

@@ -100,4 +100,6 @@ def _aliases(alias: str | None) -> tuple[str, ...]:
 
 def _values(found: Match) -> tuple[str, str | None, str | None]:
     signal = found.signal
-    return found.status.value, signal and signal.name, signal and signal.kind.value
+    if signal is None:
+        return found.status.value, None, None
+    return found.status.value, signal.name, signal.kind.value

@@ -74,9 +74,8 @@ def _about(**more: str) -> dict[str, str]:
     return {"creator": f"ExoVeil {version('exoveil-vet')}", "written": written, **more}
 
 
-def _files_in_curve(session: Session, star_id: int) -> str | None:
+def _files_in_curve(session: Session, star_id: int) -> str:
     """Of a star that was stored before its files had a column."""
     stored = session.get(Photometry, star_id)
-    return stored and "; ".join(
-        source.file for source in packing.unpack_curve(stored.curve).sources
-    )
+    sources = packing.unpack_curve(stored.curve).sources if stored else ()
+    return "; ".join(source.file for source in sources)

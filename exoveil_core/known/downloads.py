@@ -65,7 +65,7 @@ def download(address: str, file: Path) -> None:
         try:
             return _fetch(address, file)
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", 500)
             cause = f"{host} answered with error {status}"
             if status < 500 and status != 429:
                 break
