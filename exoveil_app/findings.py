@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from db.tables import Label
-from exoveil_app import wording
+from exoveil_app import model_wording, wording
 from exoveil_app.guide import lessons
 from exoveil_app.units import HOURS_PER_DAY
+from exoveil_app.workflows import explaining
 from exoveil_app.workflows.sheets import Sheet
 from exoveil_core.vetting import Check, Estimate, Host, Interval, Outcome, Planet
 from exoveil_core.vetting.grouping import describe
@@ -56,11 +57,15 @@ def numbers(sheet: Sheet) -> dict[str, str]:
     return rows | _body(sheet.dossier.planet)
 
 
-def remarks(sheet: Sheet) -> dict[str, str]:
+def remarks(sheet: Sheet, *, with_reasons: bool = True) -> dict[str, str]:
     """Sentences from the catalogues and from the model, each by its first words."""
     rows = {}
     if sheet.match:
         rows[f"Catalogues: {sheet.match.status}."] = sheet.match.reason
+    if sheet.candidate and sheet.shows_verdict:
+        features = sheet.dossier.case.event.features
+        why = explaining.why(sheet.candidate, features) if with_reasons else None
+        rows |= model_wording.verdict(sheet.candidate, why)
     return rows
 
 

@@ -15,7 +15,7 @@ from exoveil_core.vetting import Check, Outcome, Plot, period_plot
 
 A4 = (8.27, 11.69)  # inches
 LEFT, RIGHT, SIDE = 0.06, 0.96, 0.66  # shares of the width
-LINE, BELOW_CHECKS = 0.0122, 0.32  # shares of the height
+LINE, BELOW_CHECKS = 0.0122, 0.255  # shares of the height
 COLOURS = {
     Outcome.PASS: "#00795a",
     Outcome.WARN: "#b36200",
@@ -48,14 +48,14 @@ def page(sheet: Sheet) -> Figure:
 
     below = _table(figure, 0.837, "The event, and its planet", findings.numbers(sheet))
     _table(figure, below, "The star", findings.stellar_numbers(dossier.case.host))
-    _checks(figure, _remarks(figure, 0.57, findings.remarks(sheet)), dossier.checks)
+    _checks(figure, _remarks(figure, 0.568, findings.remarks(sheet)), dossier.checks)
     grid = figure.add_gridspec(
-        2, 3, left=left, right=RIGHT, top=0.305, bottom=0.085, hspace=0.65, wspace=0.45
+        2, 3, left=left, right=RIGHT, top=0.24, bottom=0.075, hspace=0.95, wspace=0.45
     )
     for cell, (name, plot) in enumerate(_plots(dossier)):
         printed.draw(figure.add_subplot(grid[cell]), name, plot)
     history = [shorten(wording.vote(vote), 150, placeholder="…") for vote in sheet.votes[:VOTES]]
-    _write(figure, LEFT, 0.025, "\n".join(history), size=6.5)
+    _write(figure, LEFT, 0.018, "\n".join(history), size=6.5)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from db.tables import Candidate, Model, Vote
+from db.tables import Candidate, Vote
 from db.tables.votes import Act
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.workflows.search import Search
@@ -71,12 +71,3 @@ def vote(cast: Act) -> str:
     if isinstance(cast, Vote) and cast.foreign_model is not None:
         model = f"model {cast.foreign_model} of another computer"
     return f"{what}: {cast.vetter}, {cast.created_at:%Y-%m-%d %H:%M} UTC, {model}{note}"
-
-
-def model_origin(model: Model) -> str:
-    if model.trained_by is None:
-        return "shipped with ExoVeil"
-    labels = count(len(model.labels), "label")
-    if model.simulated_labels:
-        labels += f" ({model.simulated_labels:,} on simulated stars)"
-    return f"retrained on {labels} by {model.trained_by}, {model.created_at:%Y-%m-%d %H:%M} UTC"

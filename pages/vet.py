@@ -13,9 +13,9 @@ from exoveil_app.workflows import dossiers, vetting
 visitor = frame.open_page("Vet")
 markup.set_up()
 here = arrive()
-number = here.current()
+number = here.current(visitor)
 try:
-    sheet = None if number is None else here.route.sheet(number)
+    sheet = None if number is None else here.route.sheet(number, visitor)
 except vetting.Withheld as refusal:
     ending.withheld(refusal.candidate_id)
     st.stop()
@@ -26,7 +26,7 @@ if sheet is None:
 open_check = next((check for check in sheet.dossier.checks if check.name == here.check), None)
 
 with st.container(horizontal=True, vertical_alignment="center", key="case"):
-    markup.title(sheet, f"{here.route.status(sheet.number)} {here.news}")
+    markup.title(sheet, f"{here.route.status(sheet.number, visitor)} {here.news}")
     toolbar.buttons(sheet, visitor)
     toolbar.source(here.route, visitor)
 
@@ -38,9 +38,9 @@ with plots, st.container(gap="xxsmall"):
 with facts, st.container(gap="xsmall", key="facts"):
     markup.answer(sheet)
     markup.numbers(findings.numbers(sheet))
+    markup.history(sheet.votes)
     markup.remarks(sheet)
     checks.board(sheet.dossier.checks)
-    markup.history(sheet.votes)
 
 with st.container(horizontal=True, vertical_alignment="center", key="decision"):
     if sheet.can_vote:
@@ -48,4 +48,5 @@ with st.container(horizontal=True, vertical_alignment="center", key="decision"):
     keys.moves(sheet)
 if sheet.candidate:
     dossiers.correct_summary(sheet.candidate, sheet.dossier)
-plot.prepare(here.route.coming(here.skipped | {sheet.number}), short=open_check is not None)
+coming = here.route.coming(here.skipped | {sheet.number}, visitor)
+plot.prepare(coming, short=open_check is not None)

@@ -52,7 +52,7 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
     (number,) = queue(one_transit(4001))
     round_ = rounds.create(Plan("Blind"), by=owner())
     round_votes.cast(round_.id, 1, Label.BINARY, by=OTHER, note=NOTE)
-    secrets = NOTE, "Labelled", "(model 1)"
+    secrets = NOTE, "Labelled", "(model 1)", "Model:", "Transit?"
 
     def leaks(text):
         return [secret for secret in secrets if secret in text]

@@ -8,6 +8,7 @@ import streamlit as st
 
 from db.tables.votes import Act
 from exoveil_app import findings, wording
+from exoveil_app.workflows import explaining
 from exoveil_app.workflows.sheets import Sheet
 
 STYLE = Path(__file__).with_name("desk.css")
@@ -42,10 +43,14 @@ def numbers(rows: Mapping[str, str]) -> None:
 
 
 def remarks(sheet: Sheet) -> None:
-    rows = findings.remarks(sheet).items()
+    """The model's reasons need xgboost, for whose import the first candidate does not wait."""
+    is_ready = explaining.is_ready()
+    rows = findings.remarks(sheet, with_reasons=is_ready).items()
     lines = [f"<div><b>{escape(lead)}</b> {escape(text)}</div>" for lead, text in rows]
     if lines:
         st.html(f'<div class="desk-remarks" tabindex="0">{"".join(lines)}</div>')
+    if sheet.shows_verdict and not is_ready:
+        st.button("Why?", on_click=explaining.get_ready, kwargs={"wait": True}, type="tertiary")
 
 
 def answer(sheet: Sheet) -> None:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from db.tables import Label
+from exoveil_app.access import Actor
 from exoveil_app.widgets.addresses import number_in_address, round_in_address
 from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
+from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows import explaining
 from exoveil_app.workflows.sheets import Sheet
 
 
@@ -19,32 +22,35 @@ class Place:
     skipped: set[int] = field(default_factory=set)
     labelled: list[int] = field(default_factory=list)
 
-    def current(self) -> int | None:
+    def current(self, by: Actor) -> int | None:
         asked = number_in_address(self.route.parameter)
-        return self.move_on() if asked is None else asked
+        return self.move_on(by) if asked is None else asked
 
-    def move_on(self) -> int | None:
-        upcoming = self.route.take(self.skipped)
+    def move_on(self, by: Actor) -> int | None:
+        upcoming = self.route.take(self.skipped, by)
         self._show(upcoming)
         return upcoming
 
     def label(self, seen: Sheet, label: Label, note: str) -> None:
-        if self.route.vote(seen, label, note):
+        by = actor()
+        if self.route.vote(seen, label, note, by):
             self.labelled.append(seen.number)
         self.news = f"Saved {seen.name} as {label}."
+        if seen.shows_verdict:
+            explaining.get_ready()
         if seen.round and seen.round.is_practice:
             return  # the answer comes first
         if seen.round and seen.round.is_anonymous:
-            after = self.route.sheet(seen.number)
+            after = self.route.sheet(seen.number, by)
             self.news += " It was an added transit." * bool(after and not after.candidate_id)
-        self._leave(seen.number)
+        self._leave(seen.number, by)
 
     def skip(self, seen: Sheet) -> None:
         self.news = ""
         if not seen.own:
             self.skipped.add(seen.number)
             self.news = f"Skipped {seen.name}."
-        self._leave(seen.number)
+        self._leave(seen.number, actor())
 
     def back(self) -> None:
         if self.passed:
@@ -56,18 +62,18 @@ class Place:
             return
         number = self.labelled[-1]
         name = f"{self.route.parameter} {number}"
-        undone = self.route.undo(number)
+        undone = self.route.undo(number, actor())
         self.news = f"Undid your vote on {name}." if undone else f"You have no vote on {name}."
         self.labelled.pop()
         if self.passed[-1:] == [number]:
             self.passed.pop()
         self._show(number)
 
-    def _leave(self, number: int) -> None:
+    def _leave(self, number: int, by: Actor) -> None:
         # A second press can arrive when the next candidate is up; it must not move that one on.
         if number_in_address(self.route.parameter) == number:
             self.passed.append(number)
-            self.move_on()
+            self.move_on(by)
 
     def _show(self, number: int | None) -> None:
         if number is None:

@@ -41,4 +41,7 @@ def prepare(coming: Coming, *, short: bool) -> None:
 @lru_cache(maxsize=dossiers.KEPT)
 def _figure(dossier: Dossier, key: int, short: bool) -> go.Figure:
     figure = desk.candidate(dossier.case, dossier.overview, short=short)
-    return figure.update_layout(meta=key)  # tells keys.js which one is drawn
+    figure.update_layout(meta=key)  # tells keys.js which one is drawn
+    # Streamlit asks for this deep copy on every run, and it is a fifth of the run's time.
+    vars(figure)["to_dict"] = figure.to_dict().copy
+    return figure

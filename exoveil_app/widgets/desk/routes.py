@@ -8,8 +8,7 @@ from db.queue import Order
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app import wording
-from exoveil_app.access import Role
-from exoveil_app.widgets.signing_in import actor
+from exoveil_app.access import Actor, Role
 from exoveil_app.workflows import board, dossiers, round_votes, sheets, vetting
 from exoveil_app.workflows.dossiers import Dossier
 from exoveil_app.workflows.sheets import Sheet
@@ -24,34 +23,32 @@ class QueueRoute:
     turn: int = 0
     drawn: set[int] = field(default_factory=set)  # by lot
 
-    def take(self, skipped: Collection[int]) -> int | None:
+    def take(self, skipped: Collection[int], by: Actor) -> int | None:
         order = vetting.order_at(self.turn, self.order)
         number = vetting.next_in_queue(order, skipped)
         if number and order is Order.RANDOM:
             self.drawn.add(number)
         return number
 
-    def coming(self, skipped: Collection[int]) -> Coming:
+    def coming(self, skipped: Collection[int], by: Actor) -> Coming:
         number = vetting.next_in_queue(vetting.order_at(self.turn + 1, self.order), skipped)
         return {number: partial(dossiers.open_dossier, number)} if number else {}
 
-    def sheet(self, number: int) -> Sheet | None:
-        return vetting.candidate(number) and sheets.of_candidate(number, by=actor())
+    def sheet(self, number: int, by: Actor) -> Sheet | None:
+        return vetting.candidate(number) and sheets.of_candidate(number, by=by)
 
-    def vote(self, seen: Sheet, label: Label, note: str) -> bool:
+    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> bool:
         assert seen.candidate
         at_random = seen.number in self.drawn
-        is_new = vetting.cast_vote(
-            seen.candidate, label, by=actor(), note=note, at_random=at_random
-        )
+        is_new = vetting.cast_vote(seen.candidate, label, by=by, note=note, at_random=at_random)
         self.turn += is_new
         return is_new
 
-    def undo(self, number: int) -> bool:
+    def undo(self, number: int, by: Actor) -> bool:
         row = vetting.candidate(number)
-        return row is not None and vetting.undo_vote(row, by=actor())
+        return row is not None and vetting.undo_vote(row, by=by)
 
-    def status(self, number: int) -> str:
+    def status(self, number: int, by: Actor) -> str:
         by_lot = number in self.drawn and self.order is not Order.RANDOM
         return "Drawn by lot. " * by_lot + f"{vetting.waiting():,} to vet."
 
@@ -61,28 +58,28 @@ class RoundRoute:
     parameter = "item"
     round: Round
 
-    def take(self, skipped: Collection[int]) -> int | None:
-        if self.round.closed_at or actor().role < Role.VETTER:
+    def take(self, skipped: Collection[int], by: Actor) -> int | None:
+        if self.round.closed_at or by.role < Role.VETTER:
             return None
-        return round_votes.take(self.round.id, by=actor(), skipped=skipped)
+        return round_votes.take(self.round.id, by=by, skipped=skipped)
 
-    def coming(self, skipped: Collection[int]) -> Coming:
+    def coming(self, skipped: Collection[int], by: Actor) -> Coming:
         return {
             sheets.key_of(self.round, item.position): partial(sheets.dossier_of, self.round, item)
-            for item in round_votes.coming(self.round, by=actor(), skipped=skipped)
+            for item in round_votes.coming(self.round, by=by, skipped=skipped)
         }
 
-    def sheet(self, number: int) -> Sheet | None:
-        return sheets.of_item(self.round, number, by=actor())
+    def sheet(self, number: int, by: Actor) -> Sheet | None:
+        return sheets.of_item(self.round, number, by=by)
 
-    def vote(self, seen: Sheet, label: Label, note: str) -> bool:
-        return round_votes.cast(self.round.id, seen.number, label, by=actor(), note=note)
+    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> bool:
+        return round_votes.cast(self.round.id, seen.number, label, by=by, note=note)
 
-    def undo(self, number: int) -> bool:
-        return round_votes.undo(self.round.id, number, by=actor())
+    def undo(self, number: int, by: Actor) -> bool:
+        return round_votes.undo(self.round.id, number, by=by)
 
-    def status(self, number: int) -> str:
-        progress = board.progress(self.round, by=actor())
+    def status(self, number: int, by: Actor) -> str:
+        progress = board.progress(self.round, by=by)
         if self.round.is_practice:
             return f"{progress.own:,} of {progress.items:,} done."
         own = wording.count(progress.own, "vote")

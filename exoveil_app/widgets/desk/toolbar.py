@@ -14,6 +14,7 @@ from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.desk import keys, planet
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
+from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import exports, round_votes
 from exoveil_app.workflows.sheets import Sheet
 
@@ -40,7 +41,7 @@ def source(route: QueueRoute | RoundRoute, visitor: Actor) -> None:
 
     def reorder() -> None:
         route.order = Order(st.session_state.order)
-        place().move_on()
+        place().move_on(actor())
 
     # Not a select box, which would keep the keyboard afterwards.
     st.menu_button(
