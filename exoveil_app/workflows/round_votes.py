@@ -29,9 +29,12 @@ def coming(round_: Round, *, by: Actor, skipped: Collection[int]) -> Sequence[It
         return assignments.upcoming(session, round_, by.name, skipped, LOOK_AHEAD)
 
 
+def takes_part(person: Actor, round_: Round) -> bool:
+    return any(one.id == round_.id for one in open_to(person))
+
+
 def has_work(round_: Round, *, by: Actor) -> bool:
-    is_theirs = any(one.id == round_.id for one in open_to(by))
-    return is_theirs and bool(coming(round_, by=by, skipped=()))
+    return takes_part(by, round_) and bool(coming(round_, by=by, skipped=()))
 
 
 def waiting_for(person: Actor) -> Round | None:

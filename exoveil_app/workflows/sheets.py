@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy.orm import Session
-
 from db import assignments, rounds, votes
 from db.consensus import standing
 from db.tables import Candidate, Label

@@ -39,8 +39,8 @@ def nothing_to_show(visitor: Actor, *, asked_for_one: bool) -> None:
 def _end_of_round(round_: Round, visitor: Actor) -> None:
     if round_.closed_at:
         st.title("This round is closed", anchor=False)
-    elif visitor.role < Role.VETTER:
-        st.title("A viewer has no part in a round", anchor=False)
+    elif not round_votes.takes_part(visitor, round_):
+        st.title("You are not a vetter in this round", anchor=False)
     elif round_votes.coming(round_, by=visitor, skipped=()):
         _only_skipped()
     else:

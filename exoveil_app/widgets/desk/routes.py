@@ -8,7 +8,7 @@ from db.queue import Order
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app import wording
-from exoveil_app.access import Actor, Role
+from exoveil_app.access import Actor, NotAllowed
 from exoveil_app.workflows import board, dossiers, round_votes, sheets, vetting
 from exoveil_app.workflows.dossiers import Dossier
 from exoveil_app.workflows.sheets import Sheet
@@ -59,9 +59,14 @@ class RoundRoute:
     round: Round
 
     def take(self, skipped: Collection[int], by: Actor) -> int | None:
-        if self.round.closed_at or by.role < Role.VETTER:
+        try:
+            return (
+                None
+                if self.round.closed_at
+                else round_votes.take(self.round.id, by=by, skipped=skipped)
+            )
+        except NotAllowed:  # the page says that they have no part in it
             return None
-        return round_votes.take(self.round.id, by=by, skipped=skipped)
 
     def coming(self, skipped: Collection[int], by: Actor) -> Coming:
         return {

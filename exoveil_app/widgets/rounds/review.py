@@ -14,7 +14,7 @@ from exoveil_app import findings, wording
 from exoveil_app.access import Actor, Role
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.addresses import link, number_in_address
-from exoveil_app.widgets.desk import keys, markup, plot
+from exoveil_app.widgets.desk import ending, keys, markup, plot
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows import board, sheets, vetting
 from exoveil_app.workflows.sheets import Sheet
@@ -30,7 +30,12 @@ def screen(round_: Round | None, visitor: Actor) -> None:
     labels = board.disagreements(round_id, by=visitor, settled_too=settled_too)
     disputed = [number for number, label in labels.items() if label is Label.DISPUTED]
     number = number_in_address("candidate") or next(iter([*disputed, *labels]), None)
-    sheet = sheets.of_candidate(number, by=visitor) if number else None
+    try:
+        row = vetting.candidate(number) if number else None
+        sheet = sheets.of_candidate(row.id, by=visitor) if row else None
+    except vetting.Withheld as refusal:
+        ending.withheld(refusal.candidate_id)
+        return
     with st.container(horizontal=True, vertical_alignment="center", key="case"):
         if sheet:
             markup.title(sheet, f"{len(disputed):,} left to decide.")
