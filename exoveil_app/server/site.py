@@ -30,8 +30,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         print(f"ExoVeil is at {url}, for this computer only.", flush=True)
     if not get_option("server.headless"):
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    # The pages' libraries load while the browser loads its own.
-    Thread(target=import_module, args=["exoveil_app.widgets.frame"], daemon=True).start()
+    Thread(target=_warm_up, daemon=True).start()
     yield
 
 
@@ -42,6 +41,12 @@ def show_refusals(error: Exception) -> bool:
 
         frame.show_dead_end(error)
     return isinstance(error, InputError)
+
+
+def _warm_up() -> None:
+    """While the browser loads its own libraries."""
+    import_module("exoveil_app.widgets.frame")
+    import_module("exoveil_app.workflows.background").catch_up()
 
 
 def _is_no_refusal(record: logging.LogRecord) -> bool:

@@ -33,6 +33,9 @@ def visitor() -> Actor:
 def start_over_if_restored() -> None:
     """The ids that this session holds may now be other candidates', or nobody's."""
     if _screen_is_void():
+        from exoveil_app.workflows import background
+
+        background.catch_up()  # the backup may be from an older release
         st.session_state.clear()
         st.toast("A backup was restored, and this page shows it now.")
 
