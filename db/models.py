@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.tables import SHIPPED_MODEL, Model, Promotion
+from db.tables.models import JUDGED_INDEXES
 
 ROWS_AT_ONCE = 1000
 
@@ -31,8 +32,8 @@ def newest_first(session: Session) -> Sequence[Model]:
     return session.scalars(select(Model).order_by(Model.id.desc())).all()
 
 
-def set_columns(session: Session, ids: Sequence[int], columns: Mapping[str, Sequence[Any]]) -> None:
-    """Of candidates, a thousand to a statement.
+def set_scores(session: Session, ids: Sequence[int], columns: Mapping[str, Sequence[Any]]) -> None:
+    """Columns of every candidate, a thousand rows to a statement.
 
     Row by row, the driver gives up the interpreter for each, and in a busy server waits long to get
     it back, while every vote waits for this transaction.
@@ -42,6 +43,10 @@ def set_columns(session: Session, ids: Sequence[int], columns: Mapping[str, Sequ
     row = f"({', '.join([mark] * width)})"
     changes = ", ".join(f"{name} = new.column{place}" for place, name in enumerate(columns, 2))
     values = tuple(chain.from_iterable(zip(ids, *columns.values(), strict=True)))
+    # Building them anew is five times faster. On PostgreSQL, dropping one would lock readers out.
+    rebuilt = JUDGED_INDEXES if connection.dialect.name == "sqlite" else ()
+    for index in rebuilt:
+        index.drop(connection)
     for start in range(0, len(values), ROWS_AT_ONCE * width):
         some = values[start : start + ROWS_AT_ONCE * width]
         rows = ", ".join([row] * (len(some) // width))
@@ -50,3 +55,5 @@ def set_columns(session: Session, ids: Sequence[int], columns: Mapping[str, Sequ
             "WHERE candidates.id = new.column1",
             some,
         )
+    for index in rebuilt:
+        index.create(connection)

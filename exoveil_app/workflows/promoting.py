@@ -66,7 +66,7 @@ def rescore(promotion: Promotion, *, progress: Progress | None = None, after: in
         ids, margins = _with_latecomers(session, classifier, ids, matrix, margins)
         columns = classifier.calibration.verdicts(margins).columns()
         columns["model_id"] = [promotion.model_id] * len(ids)
-        models.set_columns(session, ids.tolist(), columns)
+        models.set_scores(session, ids.tolist(), columns)
         features.move_to_release(session, this_release(session), features_digest())
         if promotion.model_id != promoted:
             session.add(promotion)

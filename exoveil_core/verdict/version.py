@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from exoveil_core.verdict.classifier import Calibration, Classifier, Verdicts, m
 from exoveil_core.verdict.kinds import Kind
 from exoveil_core.verdict.release import digest, weights_digest
 from exoveil_core.verdict.trees import Tree, checked_trees, extended, number
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 FORMAT = "ExoVeil model 1"
 LARGEST_FILE = 20 * 2**20
@@ -44,16 +47,20 @@ class Version:
 
     @cached_property
     def classifier(self) -> Classifier:
-        transit, planet = map(extended, _questions(shipped()), self.corrections)
+        questions = shipped().transit_trees, shipped().planet_trees
+        transit, planet = map(extended, questions, self.corrections)
         return Classifier(transit, planet, self.calibration)
 
     def shifts(self, matrix: np.ndarray) -> np.ndarray:
         """[events, questions]: what it adds to the shipped margins."""
-        shifts = np.zeros((len(matrix), 2))
-        for question, trees in enumerate(_questions(self.classifier)):
-            if count := len(self.corrections[question]):
-                shifts[:, question] = margin(trees[trees.num_boosted_rounds() - count :], matrix)
-        return shifts
+        none = np.zeros(len(matrix))
+        return np.column_stack([margin(trees, matrix) if trees else none for trees in self._alone])
+
+    @cached_property
+    def _alone(self) -> list["Booster | None"]:
+        """The corrections with no shipped tree. One lends them XGBoost's settings."""
+        one = shipped().planet_trees[:1]
+        return [extended(one, trees)[1:] if trees else None for trees in self.corrections]
 
     def judge(self, matrix: np.ndarray, margins: np.ndarray) -> Verdicts:
         """As its classifier would, given the shipped trees' margins."""
@@ -127,7 +134,3 @@ def _numbers(values: Any, count: int, low: float, high: float) -> list[float]:
     if len(values) != count:
         raise ValueError("wrong length")
     return [number(value, low, high) for value in values]
-
-
-def _questions(classifier: Classifier) -> tuple[Any, Any]:
-    return classifier.transit_trees, classifier.planet_trees

@@ -135,7 +135,7 @@ def killed_while_promoting(model_id, step):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("step", [(models, "set_columns"), (features, "move_to_release")])
+@pytest.mark.parametrize("step", [(models, "set_scores"), (features, "move_to_release")])
 def test_a_crash_while_promoting_leaves_the_old_model_and_scores(untrained, step):
     fill(30, labelled=9)
     before, model = stored_verdicts(), learning.retrain(by=LEAD)

@@ -18,12 +18,14 @@ BADGES: dict[str, Any] = {
     model_wording.WORSE: {"icon": ":material/trending_down:", "color": "orange"},
 }
 ABOUT = {
-    "team": "Your labels on the quarter of stars that never teach. Wrong labels count as errors.",
+    "team": "Your labels on the quarter of stars that never teach. Wrong labels count as errors, "
+    "and coverage leaves out those that calibrate the sets.",
     "base": "Real and added transits, and real false alarms, that came with ExoVeil.",
 }
 
 
 def show(model_id: int, in_service: int, visitor: Actor, *, is_busy: bool) -> None:
+    st.space("small")
     heading = st.container(horizontal=True, vertical_alignment="center")
     title = heading.empty()
     if visitor.role is Role.LEAD:
