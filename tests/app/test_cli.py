@@ -65,7 +65,7 @@ def test_a_bad_file_is_named_in_one_sentence(exoveil, star, write_csv, tmp_path,
         (["search", "--example", "spotted", "--device", "abacus"], "abacus"),
         (["completeness", "--example", "spotted", "--stellar-radius", -1], "radius"),
         (["train", "no-such-folder", "--output", "unused"], "no-such-folder"),
-        (["models", "--use", 7], "no model 7"),
+        (["models", "promote", 7], "no model 7"),
     ],
 )
 def test_bad_arguments_are_refused_with_their_cause(exoveil, arguments, cause):
