@@ -1,16 +1,16 @@
 """Deleting candidates and stars. One that has a vote, or a place in a round, is never deleted."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import Row, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
+from db.batches import in_batches
 from db.catalogue import Selection, conditions
 from db.tables import Candidate, Evidence, Photometry, Star, Vote
 from db.tables.rounds import Item
 
-AT_ONCE = 5000
 HAS_HISTORY = or_(
     exists().where(Vote.candidate_id == Candidate.id),
     exists().where(Item.candidate_id == Candidate.id),
@@ -27,7 +27,7 @@ def delete_candidates(session: Session, ids: Collection[int]) -> list[int]:
     """The star of each that was deleted."""
     run = session.connection().execute
     stars: list[int] = []
-    for some in _in_batches(ids):
+    for some in in_batches(ids):
         free = run(
             select(Candidate.id, Candidate.star_id).where(Candidate.id.in_(some), ~HAS_HISTORY)
         )
@@ -45,14 +45,9 @@ def delete_candidates(session: Session, ids: Collection[int]) -> list[int]:
 
 def delete_empty_stars(session: Session, ids: Collection[int]) -> int:
     run, deleted = session.connection().execute, 0
-    for some in _in_batches(ids):
+    for some in in_batches(ids):
         has_candidates = exists().where(Candidate.star_id == Star.id)
         empty = run(select(Star.id).where(Star.id.in_(some), ~has_candidates)).scalars().all()
         run(delete(Photometry).where(Photometry.star_id.in_(empty)))
         deleted += run(delete(Star).where(Star.id.in_(empty))).rowcount
     return deleted
-
-
-def _in_batches(ids: Collection[int]) -> Iterator[list[int]]:
-    ordered = sorted(ids)
-    return (ordered[start : start + AT_ONCE] for start in range(0, len(ordered), AT_ONCE))

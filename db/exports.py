@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, Text, cast, func, select
+from sqlalchemy import ColumnElement, Row, Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from db.catalogue import Selection, conditions
@@ -31,10 +31,10 @@ def candidates(session: Session, selection: Selection) -> dict[str, Sequence[Any
     return dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
 
 
-def histories(session: Session, selection: Selection) -> dict[int, list[Row[*tuple[Any, ...]]]]:
-    """By candidate, newest first."""
+def histories(session: Session, *of: ColumnElement[bool]) -> dict[int, list[Row[*tuple[Any, ...]]]]:
+    """By candidate, newest first, of those that meet the conditions."""
     query = select(Vote.candidate_id, Vote.vetter, Vote.label, Vote.is_decision, Vote.note)
-    query = query.join_from(Vote, Candidate).join(Star).where(*conditions(selection))
+    query = query.join_from(Vote, Candidate).join(Star).where(*of)
     found = defaultdict(list)
     for row in session.connection().execute(
         query.order_by(Vote.created_at.desc(), Vote.uid.desc())

@@ -1,14 +1,22 @@
 """Votes on their way between computers."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, func, select, union
+from sqlalchemy import Row, delete, func, insert, select, union
 from sqlalchemy.orm import Session
 
+from db.batches import in_batches
 from db.blindness import withheld_from
+from db.consensus import consensus
+from db.exports import histories
 from db.tables import Candidate, Fingerprint, Label, Star, Vote
 from db.tables.signals import WaitingVote
+
+VOTE_COLUMNS = (
+    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "note", "foreign_model",
+)  # fmt: skip
 
 
 def count(session: Session) -> int:
@@ -35,6 +43,30 @@ def with_stars(
     ).subquery()
     query = select(WaitingVote, found.c.star).join(found, found.c.vote == WaitingVote.id)
     return session.execute(query).all()
+
+
+def candidates_by_star(session: Session, star_ids: Collection[int]) -> dict[int, list[Candidate]]:
+    found = defaultdict(list)
+    for some in in_batches(star_ids):
+        for row in session.scalars(select(Candidate).where(Candidate.star_id.in_(some))):
+            found[row.star_id].append(row)
+    return found
+
+
+def add_to_history(session: Session, found: Mapping[WaitingVote, Candidate], model_id: int) -> None:
+    """In a few queries however many they are, since nobody can vote meanwhile."""
+    run = session.connection().execute
+    votes = [
+        {name: getattr(vote, name) for name in VOTE_COLUMNS} | {"candidate_id": row.id}
+        for vote, row in found.items()
+    ]
+    run(insert(Vote).values(model_id=model_id), votes)
+    for some in in_batches([vote.id for vote in found]):
+        run(delete(WaitingVote).where(WaitingVote.id.in_(some)))
+    rows = {row.id: row for row in found.values()}
+    for some in in_batches(rows):
+        for candidate_id, history in histories(session, Candidate.id.in_(some)).items():
+            rows[candidate_id].label = consensus(history)
 
 
 def stored_acts(session: Session) -> dict[str, tuple[Label | None, bool, bool]]:

@@ -8,32 +8,25 @@ from typing import Any
 import numpy as np
 from sqlalchemy.orm import Session
 
-from db import candidates, models, votes, waiting
-from db.tables import Candidate, Star, Vote
+from db import models, waiting
+from db.tables import Candidate, Star
 from db.tables.signals import WaitingVote
 from exoveil_app.storage import identity, packing
 from exoveil_app.storage.candidates import TIMING_SLACK_DAYS
 
-VOTE_COLUMNS = (
-    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "note", "foreign_model",
-)  # fmt: skip
 SAME_PERIOD = 0.01
 
 
 def adopt(session: Session, star_ids: Collection[int] | None = None) -> None:
     """Add the waiting votes to the history of these stars' candidates, or of all."""
-    of_star = lru_cache(None)(lambda star_id: candidates.of_star(session, star_id))
+    pairs = waiting.with_stars(session, star_ids)
+    of_star = waiting.candidates_by_star(session, {star_id for _, star_id in pairs})
     choices: dict[WaitingVote, list[Candidate]] = defaultdict(list)
-    for vote, star_id in waiting.with_stars(session, star_ids):
-        choices[vote] += of_star(star_id)
+    for vote, star_id in pairs:
+        choices[vote] += of_star.get(star_id, ())
     found = {vote: row for vote, rows in choices.items() if (row := _candidate_of(vote, rows))}
-    model_id = models.in_service(session)
-    for vote, row in found.items():
-        columns = {name: getattr(vote, name) for name in VOTE_COLUMNS}
-        session.add(Vote(candidate_id=row.id, model_id=model_id, **columns))
-        session.delete(vote)
-    for candidate_id in {row.id for row in found.values()}:
-        votes.recompute(session, candidate_id)
+    if found:
+        waiting.add_to_history(session, found, models.in_service(session))
 
 
 def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:

@@ -28,7 +28,7 @@ def candidates(selection: Selection = EVERYTHING, form: Format = Format.CSV, *, 
     with workspace.database().reading() as session:
         stored, histories = (
             exports.candidates(session, selection),
-            exports.histories(session, selection),
+            exports.histories(session, *catalogue.conditions(selection)),
         )
         older = cache(lambda star_id: _files_in_curve(session, star_id))
         stored["files"] = [
