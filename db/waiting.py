@@ -32,10 +32,10 @@ def with_stars(
 ) -> Sequence[Row[WaitingVote, int]]:
     """Each waiting vote with the id of every star that it may be about."""
     pairs = select(WaitingVote.id.label("vote"), Star.id.label("star"))
-    pairs = pairs.where(Star.simulated == WaitingVote.simulated)
     if star_ids is not None:
         pairs = pairs.where(Star.id.in_(star_ids))
-    named = pairs.where(WaitingVote.fingerprint.is_(None))
+    # With IS NULL, SQLite would take this column's index, and try every pair.
+    named = pairs.where(func.coalesce(WaitingVote.fingerprint, 0) == 0)
     found = union(
         named.where(Star.catalogue_key == WaitingVote.star),
         named.where(Star.alias == WaitingVote.star),

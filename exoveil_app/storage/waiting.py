@@ -59,7 +59,7 @@ def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:
 def _candidate_of(vote: WaitingVote, rows: Sequence[Candidate]) -> Candidate | None:
     """The nearest, within the tolerance by which a search finds a stored candidate again."""
     costs = {}
-    for row in rows:
+    for row in (row for row in rows if row.star.simulated == vote.simulated):
         if vote.bjd is not None and row.star.bjd_offset is not None:
             late = vote.bjd - row.star.bjd_offset - row.time
         elif vote.time is not None and vote.fingerprint is not None:
