@@ -35,10 +35,8 @@ def retrain(
 
 
 @models.callback()
-def list_versions(context: Context, use: Annotated[int, Option(hidden=True)] = 0) -> None:
+def list_versions(context: Context) -> None:
     """List the classifier's versions; compare, promote, roll back, export or import one."""
-    if use:
-        promote(use)
     if context.invoked_subcommand:
         return
     from exoveil_app import model_wording

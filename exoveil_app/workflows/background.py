@@ -44,6 +44,11 @@ class Slot:
     def running(self) -> Job | None:
         return self.latest if self.latest and not self.latest.outcome.done() else None
 
+    def failure(self) -> BaseException | None:
+        """Of the last job, if it has ended."""
+        job = self.latest
+        return job.outcome.exception() if job and job.outcome.done() else None
+
     def start(self, task: str, work: Callable[..., Any]) -> Job:
         with self._starting:
             if job := self.running():

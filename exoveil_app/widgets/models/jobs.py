@@ -7,7 +7,7 @@ import streamlit as st
 
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.signing_in import actor
-from exoveil_app.workflows import background
+from exoveil_app.workflows import background, upgrading
 
 FOLLOWED, CHOSEN = "model_job", "chosen_model"
 
@@ -19,7 +19,10 @@ def start(launch: Callable[..., background.Job], *arguments: Any, **options: Any
 
 def status() -> bool:
     """Shows what is running or has just ended. True while a lead must wait."""
-    if upgrade := background.catch_up():
+    if (failure := background.upgrades.failure()) and upgrading.is_due():
+        st.warning("Stored candidates could not all be updated. Run `exoveil models update`.")
+        st.text(str(failure))
+    elif upgrade := background.catch_up():
         _follow(upgrade)
     if job := background.leads.running():
         st.session_state[FOLLOWED] = job
