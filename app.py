@@ -7,11 +7,11 @@ if __name__ == "__main__":  # each time that a page is drawn
 
     navigation().run()
 else:  # once, when the server starts
-    from exoveil_app.server import site
+    from exoveil_app import serving
 
     app = st.App(
         __file__,
-        lifespan=site.lifespan,
-        middleware=site.MIDDLEWARE,
-        on_script_error=site.show_refusals,
+        lifespan=serving.lifespan,
+        middleware=serving.MIDDLEWARE,
+        on_script_error=serving.show_refusals,
     )
