@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas  # noqa: F401  (Plotly fails if it finds another thread half way through this import)
 import plotly.graph_objects as go
 
 # From Okabe and Ito's palette, with a grey for the data.
