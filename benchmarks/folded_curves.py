@@ -17,7 +17,7 @@ from exoveil_core.periods.results import Peak
 from exoveil_core.periods.search import measure_signal
 
 LEAST_SNR, FEWEST_TRANSITS = 7.0, 2
-BINARIES, KEPLER_BINARIES = 200, 40
+MOST_STARS = {"tess_hosts": 100, "tess_binaries": 100, "kepler_hosts": 15, "kepler_binaries": 20}
 
 
 def catalogue(name: str) -> pd.DataFrame:
@@ -66,12 +66,12 @@ def _ephemerides() -> Iterator[tuple[str, str, pd.DataFrame]]:
 
 
 def catalogued_folds(detector: Detector) -> tuple[pd.DataFrame, Folds]:
-    """Those that show in their curve; of the binaries, the first few stars by name."""
+    """Those that show in their curve, on each table's first stars by name."""
     found, folds = [], []
     for table, kind, signals in _ephemerides():
         curves = corpus(table)
         stars = list(curves[curves["star"].isin(signals["star"])].groupby("star"))
-        for star, rows in stars[: KEPLER_BINARIES if "kepler" in table else BINARIES]:
+        for star, rows in stars[: MOST_STARS[table]]:
             result = searched(detector, rows)
             for _, *ephemeris in signals[signals["star"] == star].itertuples(index=False):
                 with suppress(InputError):
