@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -46,10 +48,11 @@ def parse_signals(text: str) -> SignalTable:
 
 def _table(text: str) -> SignalTable:
     text = text.replace("(%)", "(percent)").replace("[%]", "(percent)")
-    sheet = read_sheet(text, _is_header) or read_sheet(_with_tabs(text), _is_header)
+    read = partial(read_sheet, is_header=_is_header, strict=True)
+    sheet = read(text) or read(_with_tabs(text))
     if sheet is None:
         raise InputError("no line names columns such as period_days, duration_hours and depth_ppm")
-    sheet = _with_units(sheet)
+    sheet = _with_units(_without_remarks(sheet))
     if not sheet.rows:
         raise InputError("it has a header but no rows")
     if len(sheet.rows) > MOST_SIGNALS:
@@ -77,8 +80,8 @@ def _table(text: str) -> SignalTable:
 
 def _is_header(keys: Collection[str]) -> bool:
     """Units are asked for later, so that the refusal can name the column that lacks one."""
-    named = [q for q in NEEDED if columns.find(q, keys) or any(k.startswith(q) for k in keys)]
-    return len(named) >= 2 and len(keys) > 1 and not {"and", "of", "the"} & set(keys)
+    named = [q for q in NEEDED if columns.find(q, keys) or {q, f"transit_{q}"} & {*keys}]
+    return len(named) >= 2 and not {"and", "of", "the"} & {*keys}
 
 
 def _with_tabs(text: str) -> str:
@@ -94,6 +97,12 @@ def _with_tabs(text: str) -> str:
                 f"{len(rows[header])}; separate them with commas or tabs"
             )
     return "".join("\t".join(row) + "\n" for row in rows)
+
+
+def _without_remarks(sheet: Sheet) -> Sheet:
+    """Comments and footers. Reading leniently instead would lose the rows after a stray quote."""
+    kept = [not row[0].startswith("# ") and any(map(str.strip, row[1:])) for row in sheet.rows]
+    return Sheet(sheet.keys, [*compress(sheet.rows, kept)], [*compress(sheet.lines, kept)])
 
 
 def _with_units(sheet: Sheet) -> Sheet:

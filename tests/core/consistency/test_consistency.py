@@ -88,7 +88,7 @@ def test_training_ignores_the_archives_verdicts_and_uncertainties(tmp_path):
     [
         "name,period_days,duration_hours,depth_ppm,star_radius,logg\nb,12.5,3,600,2,4.438",
         "# KOIs\nkepoi_name,koi_period,koi_duration,koi_depth,koi_srad,koi_slogg\n"
-        "b,12.5,3,600,2,4.438",
+        "b,12.5,3,600,2,4.438\n# a, b\nFrom the archive",
         "TOI,Period (days) err,Period (days),Duration (hours),Depth (mmag),Depth (ppm),"
         "Planet Radius (R_Earth),Stellar Radius (R_Sun),Stellar Mass (M_Sun)\n"
         "b,1e-5,12.5,3,0.7,600,5,2,4",
@@ -116,6 +116,7 @@ def test_tables_as_people_save_them(text):
         ("period,duration_h,depth\n1,2,3", "depth_ppm, depth_ppt"),
         ("period,duration_h,depth_ppm", "no rows"),
         ("period,duration_h,depth_ppm\n1,2,3\n1,two,3", "line 3 has 'two'"),
+        ('name,period,duration_h,depth_ppm\n"a,1,2,3\nb,1,2,3', "line 2 has a quotation mark"),
         ("period duration_h depth_ppm snr\n1 2 3", "line 2 has 3 instead of 4"),
         ("period,duration_h,depth_ppm\n" + "1,2,3\n" * 100_001, "limit of 100,000"),
     ],
