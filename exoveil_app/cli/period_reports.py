@@ -11,11 +11,15 @@ from exoveil_app.cli.reports import console, star_title
 from exoveil_app.period_wording import MINUTES_PER_DAY
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.wording import with_error
-from exoveil_core import LightCurve
+from exoveil_app.workflows.signals import Assessment, assess
+from exoveil_core import InputError, LightCurve
+from exoveil_core.events.result import SearchResult
 from exoveil_core.periods.results import Finding, Periodogram, Signal
+from exoveil_core.vetting.host import Host
 
 
-def star_record(curve: LightCurve, findings: list[Finding]) -> dict[str, Any]:
+def star_record(result: SearchResult, findings: list[Finding], host: Host) -> dict[str, Any]:
+    curve = result.curve
     signals = [finding.signal for finding in findings if finding.signal]
     return {
         "star": curve.star,
@@ -25,6 +29,7 @@ def star_record(curve: LightCurve, findings: list[Finding]) -> dict[str, Any]:
         "signals": [
             _signal_record(curve, signal, finding.periodogram)
             | {"notes": period_wording.outcome(finding, signals[:number])}
+            | {"assessment": (verdict := _assessed(result, signal, host)) and verdict.as_json()}
             for number, (signal, finding) in enumerate(zip(signals, findings, strict=False))
         ],
         "left": None if findings[-1].signal else _left_record(findings[-1].periodogram),
@@ -49,14 +54,25 @@ def _signal_record(curve: LightCurve, signal: Signal, periodogram: Periodogram) 
     }
 
 
+def _assessed(result: SearchResult, signal: Signal, host: Host) -> Assessment | None:
+    """None if the fold has too few points, which is no reason to lose the period."""
+    try:
+        return assess(result, signal, host)
+    except InputError:
+        return None
+
+
 def _left_record(periodogram: Periodogram) -> dict[str, Any]:
     """What remains is no detection, so it is given no period."""
     best = periodogram.peaks[0].significance if periodogram.peaks else None
     return {"significance": best, "threshold": periodogram.threshold}
 
 
-def print_findings(curve: LightCurve, findings: Iterable[Finding], *, each_transit: bool) -> None:
+def print_findings(
+    result: SearchResult, findings: Iterable[Finding], host: Host, *, each_transit: bool
+) -> None:
     """Each as soon as it is found."""
+    curve = result.curve
     signals: list[Signal] = []
     for finding in findings:
         if not signals:
@@ -69,6 +85,8 @@ def print_findings(curve: LightCurve, findings: Iterable[Finding], *, each_trans
         console.print(f"\nSignal {len(signals)}. {sentences}")
         numbers = period_wording.measurements(signal)
         _print_table(numbers, [numbers.values()])
+        if verdict := _assessed(result, signal, host):
+            console.print(" ".join(verdict.lines()))
         if each_transit and signal.timed:
             _print_transits(signal)
 

@@ -34,12 +34,14 @@ def periods(
 ) -> None:
     """Does it repeat? Find periods, masking each signal in turn. Stores nothing."""
     from exoveil_app.cli import period_reports
+    from exoveil_app.workflows.follow_up import entered_parameters
     from exoveil_app.workflows.marking import stored_curve
     from exoveil_app.workflows.periods import USUAL_DURATION, anchor_at, visible_candidate
     from exoveil_app.workflows.search import Search, load_detector
     from exoveil_core.periods.search import find_signals
+    from exoveil_core.vetting.host import Host
 
-    duration = USUAL_DURATION
+    duration, host = USUAL_DURATION, Host()
     if candidate is None:
         curves = stars.read()
     elif stars.targets or stars.example or stars.star or at is not None:
@@ -47,6 +49,7 @@ def periods(
     else:
         row = visible_candidate(candidate, by=owner())
         curves, at, duration = [stored_curve(row.star_id)], row.time, row.duration
+        host = Host.of(**entered_parameters(row.star_id))
     if at is not None and len(curves) > 1:
         raise InputError(f"--at names a dip of one star, and there are {len(curves)} stars.")
     detector = load_detector(model, device)
@@ -59,9 +62,9 @@ def periods(
                 search.result, anchor=anchor, shortest=shortest, longest=longest, most=most
             )
             if as_json:
-                records.append(period_reports.star_record(curve, list(findings)))
+                records.append(period_reports.star_record(search.result, list(findings), host))
             else:
-                period_reports.print_findings(curve, findings, each_transit=transits)
+                period_reports.print_findings(search.result, findings, host, each_transit=transits)
         except InputError as refusal:
             if not stars.keep_going:
                 raise InputError(f"{curve.star}: {refusal}") from refusal

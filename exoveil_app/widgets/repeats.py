@@ -7,8 +7,11 @@ from exoveil_app import period_wording
 from exoveil_app.figures import periods as figures
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.periods import Inquiry
+from exoveil_app.widgets.signals import show_assessment
+from exoveil_app.workflows.follow_up import entered_parameters
 from exoveil_core import LightCurve
 from exoveil_core.periods.results import Signal
+from exoveil_core.vetting.host import Host
 
 TRANSITS_A_PAGE = 12
 
@@ -27,6 +30,10 @@ def show_finding(inquiry: Inquiry, number: int) -> None:
         if any(peak.significance > peaks[0].significance for peak in peaks):
             st.caption("The deepest signal is taken first. Mask it to reach the higher peaks.")
         _show_signal(curve, signal)
+        st.subheader("Is it a planet?", anchor=False)
+        host = Host.of(**entered_parameters(inquiry.star[0]))
+        show_assessment(inquiry.search.result, signal, key=str(number), host=host)
+        _show_transits(curve, signal)
     elif peaks and peaks[0].significance > 0 and st.toggle("Fold the best peak anyway"):
         from exoveil_core.periods.search import measure_signal  # brings torch
 
@@ -46,7 +53,6 @@ def _show_signal(curve: LightCurve, signal: Signal) -> None:
             frame.chart(figures.timing(signal, curve.time_label), "Transit times and durations")
         else:
             st.caption("These transits show only together: each is too faint to time.")
-    _show_transits(curve, signal)
 
 
 def _show_transits(curve: LightCurve, signal: Signal) -> None:

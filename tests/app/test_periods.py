@@ -40,6 +40,7 @@ def test_the_command_prints_each_signal_as_json_and_stores_nothing(
     (signal,) = star["signals"]
     assert signal["period"] == pytest.approx(7.3, abs=0.003)
     assert signal["epoch_bjd"] is None
+    assert 0 < signal["assessment"]["folded_probability"] < 1
     assert [t["time"] for t in signal["transits"]] == pytest.approx(np.arange(3, 40, 7.3), abs=0.01)
     assert star["left"]["significance"] < star["left"]["threshold"] < signal["significance"]
     assert not home.exists()

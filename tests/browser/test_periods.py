@@ -19,6 +19,7 @@ def test_two_planets_are_found_from_the_search_page(page, address, tmp_path):
 
     driving.press(page, "Does it repeat?")
     expect(page.get_by_text("It repeats every 11.")).to_be_visible()
+    expect(page.get_by_text("Physical consistency")).to_be_visible()
     driving.settle(page)
     with page.expect_download() as download:
         driving.press(page, "Times as CSV")
