@@ -9,7 +9,6 @@ from plotly.subplots import make_subplots
 
 from exoveil_app import thinning
 from exoveil_app.figures import style
-from exoveil_app.period_wording import MINUTES_PER_DAY
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_core.periods.results import Periodogram, Signal, Transit
 
@@ -91,7 +90,7 @@ def timing(signal: Signal, time_label: str) -> go.Figure:
         dots = _dots(times, values, name, color=style.PREDICTION, size=7 if len(times) < 60 else 4)
         return dots.update(error_y=bars, yaxis=axis)
 
-    traces = [measured("lateness", "time_error", MINUTES_PER_DAY, "O−C", "y")]
+    traces = [measured("lateness", "time_error", 60 * HOURS_PER_DAY, "O−C", "y")]
     panels = [{"title": "O−C (minutes)", "share": 2, "zeroline": True}]
     if any(np.isfinite(transit.duration) for transit in signal.timed):
         traces.append(measured("duration", "duration_error", HOURS_PER_DAY, "Duration", "y2"))

@@ -42,7 +42,7 @@ def find_signals(
     """Find the best period, mask its transits and search again, until nothing is detected.
 
     The first search is anchored if there is an `anchor`, and the others are blind. Periods are in
-    days. The last finding has no signal, unless `most` were found.
+    days. A search that detects nothing is the last finding, and has no signal.
     """
     known = list(masked)
     for _ in range(most):
@@ -53,8 +53,10 @@ def find_signals(
             return
         signal = _measured(result, evidence, periodogram.peaks[0], known)
         known.append(replace(signal, aliases=periodogram.aliases))
-        anchor = None
         yield Finding(periodogram, known[-1])
+        anchor = None
+        if (shortest or SHORTEST) >= _longest_fold(evidence):  # only the anchor reached that far
+            return
 
 
 def scan(
@@ -117,6 +119,10 @@ def _ranked(peaks: list[Peak], threshold: float) -> list[Peak]:
     return sorted(peaks, key=merit, reverse=True)
 
 
+def _longest_fold(evidence: Evidence) -> float:
+    return min(evidence.span / 2, LONGEST_FOLD)
+
+
 def _range(
     evidence: Evidence, anchor: Event | None, shortest: float | None, longest: float | None
 ) -> tuple[float, float]:
@@ -130,7 +136,7 @@ def _range(
         raise InputError(
             f"The shortest period must be {SHORTEST_ALLOWED} days or more, and below the longest."
         )
-    possible = farthest(evidence, anchor) if anchor else min(evidence.span / 2, LONGEST_FOLD)
+    possible = farthest(evidence, anchor) if anchor else _longest_fold(evidence)
     low = max(low, anchor.duration / LARGEST_DUTY) if anchor else low
     high = min(longest or possible, possible)
     if low >= high:

@@ -71,6 +71,12 @@ def test_two_transits_give_a_period_and_its_aliases(searched, planet, gaps, alia
         assert signal.aliases == pytest.approx(aliases, abs=0.01)
 
 
+def test_an_anchor_reaches_periods_that_a_blind_search_cannot(searched, planet):
+    result = searched(planet(60, 10, 8, 3000))
+    (signal,) = signals(result, anchor=dip_at(result, 10), shortest=50)
+    assert signal.period == pytest.approx(60, abs=0.01)
+
+
 def test_unlike_dips_are_no_pair(searched):
     assert signals(searched([AddedTransit(10, 0.3, 0.004), AddedTransit(70, 0.3, 0.001)])) == []
 
