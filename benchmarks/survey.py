@@ -32,7 +32,8 @@ MOST_POINTS = 1500  # in a sector at 30 minutes
 
 
 def write_sectors(folder: Path, count: int) -> None:
-    rows = pd.concat(corpus(f"tess_{name}") for name in ("train", "hosts", "binaries"))
+    tables = (corpus(f"tess_{name}") for name in ("train", "hosts", "binaries"))
+    rows = pd.concat(table[["star", "segment", "time", "flux"]] for table in tables)
     rows = rows[rows.time.map(len) <= MOST_POINTS].drop_duplicates("star")
     for row in rows.sample(min(count, len(rows)), random_state=0).itertuples():
         columns = {"TIME": row.time, "PDCSAP_FLUX": row.flux, "SAP_FLUX": row.flux}

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from db import candidates
 from db.tables import Candidate, Evidence, Star
-from exoveil_app.storage import packing, waiting
+from exoveil_app.storage import packing
 from exoveil_app.storage.candidates import match, measurements
 from exoveil_app.storage.known import match_candidates
 from exoveil_app.storage.stars import axis_shift, store_star
@@ -51,11 +51,7 @@ def store(
     session: Session, searches: Sequence[Prepared], detector: str = "shipped"
 ) -> list[Stored]:
     """A stored event keeps its row and labels, and a group that has an entry gets no second."""
-    stored = [_store(session, search, detector) for search in searches]
-    if star_ids := [one.star.id for one in stored if one.new]:
-        session.flush()
-        waiting.adopt(session, star_ids)
-    return stored
+    return [_store(session, search, detector) for search in searches]
 
 
 def _store(session: Session, search: Prepared, detector: str) -> Stored:
