@@ -1,9 +1,10 @@
 """TESS 30-minute sectors a second, from FITS files to the database, with one worker and with two.
 
-The files hold the real curves of `tess_train`, `tess_hosts` and `tess_binaries` in their corpus's
-proportions, so that a share of the stars need close-ups and checks. A rate counts listing,
-searching, storing and the last comparison of stars. Starting the workers takes the same few seconds
-for a survey of any size, so it is printed beside the rate, as is the rate with it.
+The files hold real curves: `tess_train`'s, and a share from `tess_binaries` and `tess_hosts`,
+which cost several times as much. By default that is 3%, about a sector's share of catalogued
+binaries and objects of interest. A rate counts listing, searching, storing and the last comparison
+of stars. Starting the workers takes the same few seconds for a survey of any size, so it is printed
+beside the rate, as is the rate with it.
 """
 
 import argparse
@@ -26,16 +27,20 @@ from exoveil_app.workflows.survey.cluster import Cluster
 from exoveil_app.workflows.survey.dispatching import STARTING
 from exoveil_app.workflows.survey.running import run
 from exoveil_app.workflows.survey.sources import Sources
+from exoveil_core.verdict.classifier import Classifier
 
 RATE_TARGET, SCALING_TARGET = 75, 1.7
 MOST_POINTS = 1500  # in a sector at 30 minutes
 
 
-def write_sectors(folder: Path, count: int) -> None:
-    tables = (corpus(f"tess_{name}") for name in ("train", "hosts", "binaries"))
-    rows = pd.concat(table[["star", "segment", "time", "flux"]] for table in tables)
-    rows = rows[rows.time.map(len) <= MOST_POINTS].drop_duplicates("star")
-    for row in rows.sample(min(count, len(rows)), random_state=0).itertuples():
+def write_sectors(folder: Path, count: int, signals: float) -> None:
+    def drawn(share: float, *names: str) -> pd.DataFrame:
+        rows = pd.concat(corpus(name)[["star", "segment", "time", "flux"]] for name in names)
+        rows = rows[rows.time.map(len) <= MOST_POINTS].drop_duplicates("star")
+        return rows.sample(min(round(share * count), len(rows)), random_state=0)
+
+    parts = drawn(1 - signals, "tess_train"), drawn(signals, "tess_binaries", "tess_hosts")
+    for row in pd.concat(parts).drop_duplicates("star").itertuples():
         columns = {"TIME": row.time, "PDCSAP_FLUX": row.flux, "SAP_FLUX": row.flux}
         columns["QUALITY"] = np.zeros(len(row.time), "i4")
         table = fits.BinTableHDU(np.rec.fromarrays(columns.values(), names=list(columns)))
@@ -77,10 +82,13 @@ def _cpu_seconds() -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sectors", type=int, default=2000)
+    parser.add_argument("--signals", type=float, default=0.03, help="the share with a signal")
+    asked = parser.parse_args()
     os.environ.pop("EXOVEIL_DATABASE_URL", None)
     with TemporaryDirectory() as scratch:
         (folder := Path(scratch, "files")).mkdir()
-        write_sectors(folder, parser.parse_args().sectors)
+        write_sectors(folder, asked.sectors, asked.signals)
+        Classifier.pretrained()  # imports, which would count against the first run alone
         one, two = (measure(folder, Path(scratch, str(count)), count) for count in (1, 2))
     print(pd.DataFrame({"one worker": one, "two workers": two}).round(1).to_string())
     rate = two["sectors a second"]

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from db.tables import Candidate, Fingerprint, Star
+from db.tables import Candidate, Fingerprint, Photometry, Star
 
 
 def by_catalogue_key(session: Session, key: str) -> Sequence[Star]:
@@ -18,12 +18,17 @@ def ids_by_catalogue_key(session: Session, keys: Collection[str]) -> dict[str, i
     return dict(session.execute(query).all())
 
 
-def add_bare(session: Session, rows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
-    """Observed stars with no photometry. Returns their ids by name."""
+def add_many(session: Session, rows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    """Observed, catalogued stars. Returns their ids by name."""
     if not rows:
         return {}
     statement = insert(Star).values(simulated=False).returning(Star.name, Star.id)
     return dict(session.connection().execute(statement, rows).all())
+
+
+def add_photometry(session: Session, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        session.connection().execute(insert(Photometry), rows)
 
 
 def by_fingerprints(session: Session, values: Collection[int]) -> Sequence[Star]:

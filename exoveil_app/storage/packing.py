@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, asdict, fields
+from dataclasses import MISSING, asdict, fields, replace
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -31,7 +31,10 @@ class Overview(NamedTuple):
 
 def pack_curve(curve: LightCurve) -> bytes:
     arrays = {name: array for name in ROW_FIELDS if (array := getattr(curve, name)) is not None}
-    header = {name: value for name, value in asdict(curve).items() if name not in arrays}
+    blank: dict[str, Any] = dict.fromkeys(arrays)  # or `asdict` would copy them
+    header = {
+        name: value for name, value in asdict(replace(curve, **blank)).items() if name not in arrays
+    }
     return pack_arrays({**arrays, "header": np.array(json.dumps(header, default=float))})
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy.orm import Session
 
 from db import observations, stars
-from db.observations import Observed
 from db.tables import Photometry, Star
 from exoveil_app.storage import identity, other_stars, packing
 from exoveil_app.thinning import SHOWN_CADENCE, extremes, means
@@ -20,39 +19,6 @@ from exoveil_core.curves.lightcurve import ROW_FIELDS, select_rows
 
 COVERED_WITHIN_DAYS = 0.01  # half of the longest cadence
 NEAR_EVENT_DAYS = 0.5  # an event's middle may lie in a gap
-
-
-class QuietStar(NamedTuple):
-    """A surveyed star with no candidate, kept without its curve as a comparison for others."""
-
-    name: str
-    bjd_offset: float | None
-    time_label: str
-    observed: Observed
-
-    @classmethod
-    def of(cls, curve: LightCurve, events: Sequence[Event]) -> "QuietStar | None":
-        """None if only its curve could tell it from the same star surveyed again."""
-        if not _catalogue_key(curve) or not other_stars.is_comparable(curve):
-            return None
-        seen = other_stars.observed(curve, events)
-        return cls(curve.star, curve.bjd_offset, curve.time_label, seen)
-
-
-def store_quiet(session: Session, quiet: Sequence[QuietStar]) -> dict[str, int]:
-    """The stars' ids, by name."""
-    ids = stars.ids_by_catalogue_key(session, [star.name for star in quiet])
-    for star in quiet:
-        if star.name in ids:
-            observations.forget(session, ids[star.name], star.observed)
-    new = {
-        name: {"name": name, "catalogue_key": name, "bjd_offset": offset, "time_label": label}
-        for name, offset, label, _ in quiet
-        if name not in ids
-    }
-    ids |= stars.add_bare(session, list(new.values()))
-    observations.add(session, {ids[star.name]: star.observed for star in quiet})
-    return ids
 
 
 def store_star(
@@ -75,10 +41,9 @@ def store_star(
         stars.absorb(session, star, twin)
 
     star.photometry = star.photometry or Photometry()
-    star.photometry.overview = packing.pack_overview(overview(whole))
-    star.photometry.curve = packing.pack_curve(whole)
-    star.photometry.events = packing.pack_events(events)
-    star.files = "; ".join(source.file for source in whole.sources)
+    for column, packed in photometry_columns(whole, events).items():
+        setattr(star.photometry, column, packed)
+    star.files = file_names(whole)
     if star.catalogue_key:
         star.alias = min({whole.star, *whole.aliases} - {star.name}, default=None)
     star.revision += 1
@@ -91,6 +56,18 @@ def store_star(
         observations.forget(session, star.id, seen)
     observations.add(session, {star.id: seen})
     return star, events
+
+
+def photometry_columns(curve: LightCurve, events: Sequence[Event]) -> dict[str, bytes]:
+    return {
+        "overview": packing.pack_overview(overview(curve)),
+        "curve": packing.pack_curve(curve),
+        "events": packing.pack_events(events),
+    }
+
+
+def file_names(curve: LightCurve) -> str:
+    return "; ".join(source.file for source in curve.sources)
 
 
 def overview(curve: LightCurve) -> packing.Overview:
@@ -106,14 +83,14 @@ def axis_shift(curve: LightCurve, star: Star) -> float:
     return curve.bjd_offset - star.bjd_offset
 
 
-def _catalogue_key(curve: LightCurve) -> str | None:
+def catalogue_key(curve: LightCurve) -> str | None:
     # Without a declared time axis a name cannot tell whether two dips are the same one.
     named = curve.catalogued and curve.bjd_offset is not None and not curve.simulated
     return curve.star if named else None
 
 
 def _find(session: Session, curve: LightCurve) -> Sequence[Star]:
-    if key := _catalogue_key(curve):
+    if key := catalogue_key(curve):
         found = (stars.by_catalogue_key(session, name) for name in (key, *curve.aliases))
         return next(filter(None, found), [])
     return [
@@ -127,7 +104,7 @@ def _find(session: Session, curve: LightCurve) -> Sequence[Star]:
 def _new_star(curve: LightCurve) -> Star:
     return Star(
         name=curve.star,
-        catalogue_key=_catalogue_key(curve),
+        catalogue_key=catalogue_key(curve),
         simulated=curve.simulated,
         bjd_offset=curve.bjd_offset,
         time_label=curve.time_label,

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from db import surveys
 from exoveil_app.storage import entries
 from exoveil_app.storage.entries import Prepared, Stored
-from exoveil_app.storage.stars import QuietStar, store_quiet
+from exoveil_app.storage.quiet_stars import QuietStar, store_quiet
 
 
 class Cause(StrEnum):

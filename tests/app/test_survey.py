@@ -17,6 +17,7 @@ from exoveil_app.cli import main
 from exoveil_app.storage import surveys as stored_surveys
 from exoveil_app.storage import workspace
 from exoveil_app.workflows import vetting
+from exoveil_app.workflows.marking import stored_curve
 from exoveil_app.workflows.survey import dispatching, results, running, states
 from exoveil_app.workflows.survey.cluster import Cluster
 from exoveil_app.workflows.survey.sources import Sources, parse_names
@@ -109,20 +110,22 @@ def test_a_star_that_cannot_be_stored_does_not_hold_up_the_others(folder, monkey
 
 
 def test_quiet_stars_keep_no_curve_yet_expose_a_bad_day(tmp_path, monkeypatch, each_database):
-    monkeypatch.setattr(running, "CURVES_ALWAYS_KEPT", 0)
+    monkeypatch.setattr(running, "CURVES_ALWAYS_KEPT", 7)
     stars = [(f"TIC {n}", *tess_star(n, *[10.1] * (n < 7))) for n in range(1, 13)]
     table = pd.DataFrame([*stars, ("TIC 99", [1.0], [1.0, 2.0])], columns=["star", "time", "flux"])
     table.to_parquet(tmp_path / "curves.parquet")
     ended = survey(tmp_path / "curves.parquet")
     assert causes(ended) == {"TIC 99": "cannot be read"}
-    assert (count(Star), count(Photometry), count(Stretch)) == (12, 6, 12)
+    assert (count(Star), count(Photometry), count(Stretch)) == (12, 7, 12)
     assert [row.failed_checks for row in candidates()] == [1] * 6
     (timeline,) = results.timelines(ended.id)
     assert (timeline.mission, timeline.time[timeline.bad].tolist()) == ("TESS", [1693.125])
 
+    assert stored_curve(7).star == "TIC 7"
+
     later = read_curve(write_star(tmp_path, 12, 5))
     assert len(queue(replace(later, time=later.time + 30))) == 1
-    assert (count(Star), count(Photometry), count(Stretch)) == (12, 7, 13)
+    assert (count(Star), count(Photometry), count(Stretch)) == (12, 8, 13)
 
 
 def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, monkeypatch, capsys):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from exoveil_app.storage.entries import Prepared
 from exoveil_app.storage.other_stars import WEAKEST_SNR
-from exoveil_app.storage.stars import QuietStar
+from exoveil_app.storage.quiet_stars import QuietStar
 from exoveil_app.storage.surveys import Cause, Failure, Outcome
 from exoveil_app.workflows.preparing import prepare
 from exoveil_app.workflows.search import read_detector
@@ -74,7 +74,10 @@ def _search(detector: "Detector", stars: Sequence[Loaded]) -> list[Outcome]:
 
 def _outcome(star: Loaded, result: "SearchResult") -> Outcome:
     target, prepared = star.target, prepare(result)
-    keep = prepared.entries or target.keep_curve
+    kept: Prepared | QuietStar | None = prepared
+    if not prepared.entries:
+        quiet = QuietStar.of(result.curve, result.events, keep_curve=target.keep_curve)
+        kept = quiet or (prepared if target.keep_curve else None)
     return Outcome(
         target.key,
         target.name,
@@ -83,7 +86,7 @@ def _outcome(star: Loaded, result: "SearchResult") -> Outcome:
         peaks=len(result.events),
         candidate_events=len(result.candidates),
         dips=_dips(prepared),
-        kept=prepared if keep else QuietStar.of(result.curve, result.events),
+        kept=kept,
     )
 
 
