@@ -76,8 +76,8 @@ def surveys(
     if stop and number is None:
         raise InputError("Say which to stop, as in `exoveil surveys 1 --stop`.")
     if number is not None and stop:
-        states.request_stop(number, by=owner())
-        print(f"Survey {number} will stop in a moment.")
+        stops = states.request_stop(number, by=owner())
+        print(f"Survey {number} {'will stop in a moment' if stops else 'is not running'}.")
     elif number is not None:
         _report(states.get(number), as_json)
     elif as_json:

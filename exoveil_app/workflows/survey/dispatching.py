@@ -45,7 +45,9 @@ def search_all(targets: Sequence[Target], job: Job, cluster: Cluster) -> Iterato
     with connected(cluster, most_workers=useful) as client:
         try:
             yield from _Dispatcher(client, replace(job, remote=bool(cluster.address))).run(targets)
-        except (OSError, CancelledError) as error:
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
             raise InputError("The Dask scheduler was lost. What was done is kept.") from error
 
 

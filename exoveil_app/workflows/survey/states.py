@@ -95,11 +95,13 @@ def claim(survey_id: int) -> Sources:
         return Sources(**survey.sources)
 
 
-def request_stop(survey_id: int, *, by: Actor) -> None:
+def request_stop(survey_id: int, *, by: Actor) -> bool:
+    """False if it was not running."""
     require(by, Role.LEAD)
     with workspace.database().writing() as session:
         survey = _get(session, survey_id)
         survey.stop_requested = state_of(survey) is State.RUNNING
+    return survey.stop_requested
 
 
 def _get(session: Session, survey_id: int) -> Survey:
