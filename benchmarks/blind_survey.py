@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,14 +32,15 @@ from exoveil_core import LightCurve
 from exoveil_core.curves.corpus import read_table
 from exoveil_core.known.matching import Status, match
 from exoveil_core.known.reading import read_catalogue
-from exoveil_core.known.signals import SECONDARY, Kind, Signal, by_star
+from exoveil_core.known.signals import Kind, Signal, by_star
 from exoveil_core.verdict.classifier import SHIPPED
 
 PLANETS = (Kind.PLANET, Kind.CANDIDATE)
+SINGLES = "kepler_singles.csv"
 EXPECTED = {
     "Kepler planets and candidates": ("koi_cumulative.csv", PLANETS),
     "TESS planets and candidates": ("toi.csv", PLANETS),
-    "Published Kepler single transits": ("kepler_singles.csv", PLANETS),
+    "Published Kepler single transits": (SINGLES, PLANETS),
     "Kepler binaries": ("kepler_eb.csv", tuple(Kind)),
     "TESS binaries": ("tess_eb.csv", tuple(Kind)),
 }
@@ -61,7 +63,10 @@ def recovery(tables: list[Path], rows: list[Candidate], trained: set[str]) -> pd
     sightings, counted = [sighting(row, row.star) for row in rows], defaultdict(dict)
     expected, found = {}, {}
     for title, (file, kinds) in EXPECTED.items():
-        listed = by_star(read_catalogue(shared_data() / "catalogues" / file).signals)
+        signals = read_catalogue(shared_data() / "catalogues" / file).signals
+        if file == SINGLES:  # papers that list one event differ on whether it has a period
+            signals = [replace(signal, period=np.nan) for signal in signals]
+        listed = by_star(signals)
         matches = (one for one in match(sightings, listed, ()) if one.status is Status.KNOWN)
         found[title] = {_identity(one.signal) for one in matches}
         expected[title] = by_star(s for star in listed.values() for s in star if s.kind in kinds)
@@ -81,7 +86,9 @@ def recovery(tables: list[Path], rows: list[Candidate], trained: set[str]) -> pd
             f"With S/N ≥ {STRONG_SNR} in one transit": share(
                 title, [signal for signal, snr in snrs.items() if snr >= STRONG_SNR]
             ),
-            "On stars not trained on": share(title, [s for s in snrs if s[0] not in trained]),
+            "Of those, on stars not trained on": share(
+                title, [s for s, snr in snrs.items() if snr >= STRONG_SNR and s[0] not in trained]
+            ),
         }
         for title in EXPECTED
         if (snrs := counted[title])
@@ -90,9 +97,7 @@ def recovery(tables: list[Path], rows: list[Candidate], trained: set[str]) -> pd
 
 def _identity(signal: Signal) -> tuple:
     """A binary's two eclipses are one signal, and so is a transit that several papers list."""
-    if signal.period > 0:
-        return signal.star, round(signal.period, 2)
-    return signal.star, signal.name.removesuffix(SECONDARY) if np.isnan(signal.epoch) else 0
+    return signal.star, np.round(signal.period, 2) if signal.period > 0 else np.round(signal.epoch)
 
 
 def uncatalogued(rows: list[Candidate], trained: set[str]) -> pd.DataFrame:
@@ -110,11 +115,13 @@ def uncatalogued(rows: list[Candidate], trained: set[str]) -> pd.DataFrame:
             "depth_ppm": round(row.depth * PPM),
             "snr": round(row.snr, 1),
             "score": round(min(row.score, 0.99999), 5),
+            "planet_probability": round(row.planet_probability, 3),
+            "verdict": row.verdict,
             "star_has_known_signal": row.known == Status.KNOWN_STAR,
             "star_in_training": row.star.name in trained,
             "status": "model-ranked, unconfirmed",
         }
-        for rank, row in enumerate(sorted(new, key=lambda row: -row.score), start=1)
+        for rank, row in enumerate(sorted(new, key=lambda row: -row.planet_probability), start=1)
     )
 
 
@@ -130,7 +137,7 @@ def draw(timelines: list[results.Timeline]) -> Figure:
         bad = one.time[one.bad], one.stars[one.bad]
         axes.plot(*bad, "v", color=style.TRANSIT, label="Too many for chance")
         margin = 0.1 * (last - first) + 1
-        axes.set(title=one.mission, xlabel=one.time_label, ylabel="Stars that dip in six hours")
+        axes.set(title=one.mission, xlabel=one.time_label, ylabel="Stars dipping in 6 h")
         axes.set(xlim=(first - margin, last + margin), ylim=(0, None))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure

@@ -51,9 +51,10 @@ def timeline(events: "Timeline") -> go.Figure:
         _stems(events.time, events.candidates, "A candidate", style.PREDICTION),
         bad,
     ]
+    span = events.time[[0, -1]] + np.array([-1, 1]) * (1 + 0.02 * np.ptp(events.time))
     whole_numbers = {"dtick": 1} if events.stars.max() < 6 else {}
     layout = {
-        "xaxis": {"title": events.time_label, "tickformat": ".2~f", "zeroline": False},
+        "xaxis": {"title": events.time_label, "tickformat": ".2~f", "range": span},
         "yaxis": {"title": "Stars that dip in six hours", "rangemode": "tozero"} | whole_numbers,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "height": HEIGHT,

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from sqlalchemy.orm import Session
 
 from db import candidates, observations
 from db.tables import Candidate, Star
 from exoveil_app.storage import packing
+from exoveil_app.storage.hosts import unpack_neighbourhood
 from exoveil_app.storage.other_stars import is_comparable
 from exoveil_app.storage.verdicts import as_event
 from exoveil_core import LightCurve
 from exoveil_core.vetting import (
     Case,
-    Estimate,
     Host,
-    Neighbour,
-    Neighbourhood,
     OtherDip,
     OtherStars,
     Pixels,
@@ -46,7 +43,9 @@ def load_cases(session: Session, star: Star, rows: Sequence[Candidate]) -> Itera
                 if dip.time in siblings
             },
             other_stars=other_stars_at(session, star.id, there, event.time),
-            neighbourhood=_neighbourhood(stored.neighbourhood) if stored.neighbourhood else None,
+            neighbourhood=unpack_neighbourhood(stored.neighbourhood)
+            if stored.neighbourhood
+            else None,
             pixels=_pixels(row.evidence.pixels) if row.evidence.pixels else None,
             entered=Host.of(**stored.entered),
         )
@@ -66,11 +65,6 @@ def _pixels(packed: bytes) -> Pixels:
     if "target" in arrays:
         arrays["target"] = tuple(arrays["target"].tolist())
     return Pixels(**arrays)
-
-
-def _neighbourhood(stored: dict[str, Any]) -> Neighbourhood:
-    host = {name: Estimate(**known) for name, known in stored["host"].items() if known}
-    return Neighbourhood(Host(**host), tuple(Neighbour(**star) for star in stored["neighbours"]))
 
 
 def other_stars_at(

@@ -83,7 +83,7 @@ def _fill(
     session: Session, search: Prepared, star: Star, rows: dict[int, Candidate], detector: str
 ) -> None:
     shift = axis_shift(search.curve, star)
-    judged = judged_columns(session, [search.events[index] for index in rows])
+    judged = judged_columns(session, [search.events[index] for index in rows], star)
     for (index, row), (verdict, evidence) in zip(rows.items(), judged, strict=True):
         entry = search.entries[index]
         close_up = packing.pack_close_up(replace(entry.close_up, time=entry.close_up.time + shift))

@@ -22,6 +22,8 @@ def show(*, busy: bool) -> None:
             help="A folder with its subfolders, a Parquet table, or a list of names.",
         )
         names = st.text_area("Or stars by name", placeholder="Kepler-167\nTIC 55525572")
+        waits = "One survey runs at a time." if busy else None
+        asked = st.form_submit_button("Start the survey", waits, type="primary", disabled=busy)
         with st.expander("Options"):
             choices = {
                 "time_column": st.text_input("Time column", placeholder=AUTOMATIC),
@@ -38,9 +40,7 @@ def show(*, busy: bool) -> None:
                 for kind in ("quarters", "campaigns", "sectors")
             }
             workers = st.number_input("Workers", 1, 512, None, placeholder="One for each core")
-            again = st.checkbox("Search again what an earlier survey of these has done")
-        waits = "One survey runs at a time." if busy else None
-        asked = st.form_submit_button("Start the survey", waits, type="primary", disabled=busy)
+            again = st.checkbox("Start over, if these were surveyed before")
     if asked:
         with frame.refusals_shown():
             # As a file manager copies a path: in quotes.

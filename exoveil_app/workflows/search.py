@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from db import models
 from exoveil_app.storage import workspace
-from exoveil_app.storage.classifiers import load_classifier
+from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_core import Event, InputError, LightCurve
 from exoveil_core.curves.lightcurve import AddedTransit
@@ -68,7 +67,7 @@ def load_detector(folder: Path | None = None, device: str = "auto") -> "Detector
     if folder or not workspace.exists():
         return detector
     with workspace.database().reading() as session:
-        return detector.with_classifier(load_classifier(session, models.in_service(session)))
+        return detector.with_classifier(load_classifier(session, in_service(session)))
 
 
 @cache

@@ -8,12 +8,12 @@ from time import monotonic
 
 from sqlalchemy.orm import Session
 
-from db import models, surveys
+from db import surveys
 from db.tables import SHIPPED_MODEL
 from db.tables.surveys import Survey
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
-from exoveil_app.storage.classifiers import load_classifier
+from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.storage.entries import Prepared
 from exoveil_app.storage.surveys import WORTH_RETRYING, Failure, Outcome, store_outcomes
 from exoveil_app.workflows import dossiers
@@ -68,7 +68,7 @@ class _Runner:
         if not (waiting := self._not_done(list_targets(sources))):
             return
         with workspace.database().reading() as session:
-            model_id = models.in_service(session)
+            model_id = in_service(session)
             classifier = load_classifier(session, model_id)  # now, and not while votes wait
         options = replace(sources, paths=(), names=())
         job = Job((), options, cluster.device, None if model_id == SHIPPED_MODEL else classifier)
