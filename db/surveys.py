@@ -10,6 +10,7 @@ from db.tables import Candidate
 from db.tables.surveys import Survey, Surveyed, SurveyEvent, SurveyFailure
 
 Columns = Mapping[str, Any]
+AnyRow = Row[*tuple[Any, ...]]
 
 
 def newest_first(session: Session, limit: int) -> Sequence[Survey]:
@@ -55,7 +56,7 @@ def stars_with_candidates(survey_id: int) -> Select[Any]:
     return query.where(Surveyed.survey_id == survey_id, Surveyed.candidate_events > 0)
 
 
-def totals(session: Session, survey_id: int) -> Row[Any]:
+def totals(session: Session, survey_id: int) -> AnyRow:
     searched = Surveyed.searched
     query = select(
         func.count().filter(searched).label("searched"),
@@ -69,7 +70,7 @@ def totals(session: Session, survey_id: int) -> Row[Any]:
     return session.execute(query.where(Surveyed.survey_id == survey_id)).one()
 
 
-def entries_by_kind(session: Session, survey_id: int) -> Sequence[Row[Any]]:
+def entries_by_kind(session: Session, survey_id: int) -> Sequence[AnyRow]:
     """Rows of whether single, whether it passes every check, `known`, and how many."""
     kinds = select(
         (Candidate.dips == 1).label("single"),
@@ -92,7 +93,7 @@ def failures(session: Session, survey_id: int, limit: int | None) -> Sequence[Ro
     return session.execute(query.order_by(*columns).limit(limit)).all()
 
 
-def stars_dipping(session: Session, survey_id: int, days: float) -> Sequence[Row[Any]]:
+def stars_dipping(session: Session, survey_id: int, days: float) -> Sequence[AnyRow]:
     """Rows of mission, dated, the bin's number, stars that dip in it, and those as candidates."""
     events = (
         select(SurveyEvent, func.floor(SurveyEvent.time / days).label("bin"))

@@ -75,7 +75,7 @@ def _store(session: Session, search: Prepared, detector: str) -> Stored:
         row.dips, row.repeat_period = group_of[index].dips, group_of[index].period
     if measured := {index: own[index] for index in search.entries if index in own}:
         _fill(session, search, star, measured, detector)
-    rows = {index: row for index in sorted(searched_with) if own and (row := entry_of(index))}
+    rows = {index: one for index in sorted(searched_with) if own and (one := entry_of(index))}
     return Stored(star, rows, new=len(own) - before)
 
 

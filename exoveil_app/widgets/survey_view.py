@@ -41,7 +41,7 @@ def show(survey: Survey, *, busy: bool) -> None:
         st.badge(state.capitalize(), color=COLOURS[state])  # type: ignore[arg-type]
         st.text(f"Started by {survey.started_by}, {survey.created_at:%Y-%m-%d %H:%M} UTC")
         if state is State.RUNNING:
-            st.button("Stop", on_click=lambda: states.request_stop(survey.id, by=actor()))
+            st.button("Stop", on_click=_stop, args=(survey.id,))
         else:
             st.button(
                 "Look for new files" if state is State.FINISHED else "Resume",
@@ -59,6 +59,10 @@ def show(survey: Survey, *, busy: bool) -> None:
     if survey.problem:
         st.text(survey.problem)
     _results(survey)
+
+
+def _stop(survey_id: int) -> None:
+    states.request_stop(survey_id, by=actor())
 
 
 @st.fragment(run_every=1)

@@ -1,11 +1,12 @@
 """Batches out to the workers and outcomes back, with only a few in flight at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
+from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
 
@@ -32,7 +33,9 @@ Step = tuple[str, list[Outcome]]  # the stage, and what has just finished
 Batch = Sequence[Target | Loaded]
 
 
-def search_all(targets: Sequence[Target], job: Job, cluster: Cluster) -> Iterator[Step]:
+def search_all(
+    targets: Sequence[Target], job: Job, cluster: Cluster
+) -> Generator[Step, None, None]:
     """Yields at least once a second while it waits, so that the caller can stop it."""
     yield STARTING, []
     if cluster.workers == 0:
@@ -120,7 +123,7 @@ class _Dispatcher:
             ]
         self.in_flight[self._submit(search_batch, replace(self.job, stars=batch))] = batch
 
-    def _submit(self, *call: object, **options: object) -> Future:
+    def _submit(self, *call: Any, **options: Any) -> Future:
         return self.client.submit(*call, pure=False, **options)
 
     def _collect(self, future: Future, alone: bool) -> list[Outcome]:

@@ -47,7 +47,8 @@ class Loaded:
 
 
 def list_targets(sources: Sources) -> list[Target]:
-    files, tables = {}, {}
+    files: dict[str, Path] = {}
+    tables: dict[Path, None] = {}
     for path in map(Path, sources.paths):
         found = [path] if path.suffix.lower() == ".parquet" else sorted(path.glob("*.parquet"))
         tables |= dict.fromkeys(table for table in found if table.is_file())
