@@ -10,7 +10,7 @@ from exoveil_core.events.measure import Measured
 from exoveil_core.prediction.segments import Segment
 from exoveil_core.prediction.stretches import PPM
 from exoveil_core.simulation.transits import transit_profile
-from exoveil_core.verdict.kinds import Kind
+from exoveil_core.verdict.kinds import LARGEST_PLANET, Kind
 
 if TYPE_CHECKING:
     from exoveil_core.training.corpus import Sample
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 DEEPEST = 0.45
 LEAST_COVERAGE = 0.7
 SEVERAL_PLANETS, SHORT_PERIOD = 0.18, 0.05  # shares of curves; the rest get one transit
-LARGEST_PLANET = 0.2  # solar radii: two Jupiters
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from exoveil_core.vetting.host import Host
 KINDS = {signals.Kind.PLANET: Kind.PLANET, signals.Kind.BINARY: Kind.BINARY}
 WEAKEST_SNR = 6.0  # below this, a short period's ephemeris also matches noise
 MOST_A_STAR = 30  # of each kind
-STAR_WEIGHT = 3.0  # in added transits
+COUNTED_A_STAR = 3  # more of its transits share that much weight
+# In added transits. Close binaries shade into variable stars, which must stay false alarms.
+WEIGHTS = {Kind.PLANET: 2.0, Kind.BINARY: 0.15}
 
 
 def real_examples(
@@ -53,4 +55,5 @@ def real_examples(
     table = pd.concat(parts, ignore_index=True).sample(frac=1, random_state=seed)
     table = table.groupby(["star", "kind"]).head(MOST_A_STAR).sort_index()
     count = table.groupby(["star", "kind"])["weight"].transform("size")
-    return table.assign(weight=np.minimum(STAR_WEIGHT / count, 1).astype(np.float32))
+    weight = np.minimum(COUNTED_A_STAR / count, 1) * table["kind"].map(WEIGHTS)
+    return table.assign(weight=weight.astype(np.float32))

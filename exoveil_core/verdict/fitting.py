@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from exoveil_core.events.features import FEATURES, FROM_CATALOGUE, MEASURED
+from exoveil_core.events.physics import physical_features
 from exoveil_core.verdict.base_table import HELD_OUT_MARGINS, matrix_of
 from exoveil_core.verdict.calibrating import calibrate
 from exoveil_core.verdict.classifier import Classifier, head_start, margin
-from exoveil_core.verdict.kinds import Kind
+from exoveil_core.verdict.kinds import LARGEST_PLANET, Kind
+from exoveil_core.vetting.host import Host
 
 if TYPE_CHECKING:
     from xgboost import Booster
@@ -36,8 +38,19 @@ RISING = tuple(
     if name.startswith(("snr_beside", "snr_over"))
     or name in {"snr", "stationary_snr", "evidence", "rival_margin", "weaker_edge_snr", "coverage"}
 )
-PLANET_SETTINGS = SETTINGS | {"max_depth": 4, "colsample_bynode": 0.3}
+PLANET_SETTINGS = SETTINGS | {
+    "max_depth": 6,
+    "min_child_weight": 20,
+    "learning_rate": 0.1,
+    "colsample_bynode": 0.3,
+}
 PLANET_ROUNDS = 0.5  # as many
+# Not the cadence or the noise, which tell only how each kind of star came to be observed.
+PLANET_FEATURES = (
+    *("depth", *FROM_CATALOGUE, "hours", "ingress", "curvature", "tilt", "shoulders"),
+    *("stationary_snr", "timing_blur", "misfit", "misfit_share", "swell_ratio", "redness"),
+    *("depth_over_variability", "plain_depth_share", "snr_over_other_dip", "other_dips"),
+)
 FALLING = ("depth", "implied_radius", "ingress")  # more of these never makes a planet likelier
 ADDED_WEIGHT = 0.3  # of all the added transits together, beside all the real ones
 
@@ -48,8 +61,7 @@ def fold_of(stars: Sequence[str] | pd.Series) -> np.ndarray:
 
 
 def fit_transit_trees(examples: pd.DataFrame, seed: int, rounds: int = ROUNDS) -> "Booster":
-    matrix = matrix_of(examples)
-    matrix[:, len(MEASURED) :] = 0  # no tree can split on a constant
+    matrix = _only(MEASURED, examples)
     is_transit = examples["kind"] != Kind.NOT_A_TRANSIT
     settings = SETTINGS | {"seed": seed, "monotone_constraints": dict.fromkeys(RISING, 1)}
     return _boost(settings, rounds, matrix, is_transit, examples["weight"], head_start(matrix))
@@ -62,13 +74,34 @@ def fit_planet_trees(examples: pd.DataFrame, seed: int, rounds: int = ROUNDS) ->
     the rows that have them and among those that do not.
     """
     transits = examples[examples["kind"] != Kind.NOT_A_TRANSIT]
-    known = transits.dropna(subset=list(FROM_CATALOGUE))
-    unknown = transits.assign(**dict.fromkeys(FROM_CATALOGUE, np.nan))
+    known = pd.concat([transits.dropna(subset=list(FROM_CATALOGUE)), _on_giants(transits, seed)])
+    unknown = transits.assign(**dict.fromkeys(FROM_CATALOGUE, np.float32("nan")))
     weight = pd.concat([_balanced(known), _balanced(unknown)])
     rows = pd.concat([known, unknown])
     settings = PLANET_SETTINGS | {"seed": seed, "monotone_constraints": dict.fromkeys(FALLING, -1)}
     is_planet = rows["kind"] == Kind.PLANET
-    return _boost(settings, round(PLANET_ROUNDS * rounds), matrix_of(rows), is_planet, weight)
+    return _boost(
+        settings, round(PLANET_ROUNDS * rounds), _only(PLANET_FEATURES, rows), is_planet, weight
+    )
+
+
+def _only(names: Sequence[str], examples: pd.DataFrame) -> np.ndarray:
+    """The other columns are constant, so that no tree can split on them."""
+    return np.where(np.isin(FEATURES, names), matrix_of(examples), 0)
+
+
+def _on_giants(transits: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Some added transits again, on large stars: few real shallow dips are of large bodies."""
+    moved = transits[~transits["real"]].sample(frac=0.25, random_state=seed)
+    radii = np.geomspace(1.5, 15, 10)
+    parts = [
+        rows.assign(**physical_features(rows["depth"], rows["hours"], Host.of(radius=r, mass=1.2)))
+        for r, rows in moved.groupby(radii[np.arange(len(moved)) % len(radii)])
+    ]
+    giants = pd.concat(parts) if parts else moved
+    return giants.assign(
+        kind=giants["kind"].mask(giants.implied_radius > LARGEST_PLANET, Kind.BINARY)
+    )
 
 
 def _balanced(transits: pd.DataFrame) -> pd.Series:

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+LARGEST_PLANET = 0.2  # solar radii: two Jupiters
+
 
 class Kind(IntEnum):
     """Also the columns of every array of probabilities."""
