@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from db.tables import Candidate, Fingerprint, Label, Star
 from db.tables.models import Features, Release, SplitName
 
+AnyRow = Row[*tuple[Any, ...]]
 STORED = (Features.candidate_id, Features.release_id, Features.numbers)
 # The same on every computer that has the star: its catalogue name, or else a hash of its data.
 FIRST_FINGERPRINT = select(func.min(Fingerprint.value)).where(Fingerprint.star_id == Star.id)
@@ -20,17 +21,17 @@ SPLIT_NAME = func.coalesce(
 )
 
 
-def every(session: Session) -> Sequence[Row[Any]]:
+def every(session: Session) -> Sequence[AnyRow]:
     return session.connection().execute(select(*STORED).order_by(Features.candidate_id)).all()
 
 
-def labelled(session: Session, labels: Collection[Label]) -> Sequence[Row[Any]]:
+def labelled(session: Session, labels: Collection[Label]) -> Sequence[AnyRow]:
     columns = Candidate.label, Candidate.at_random, Star.simulated, SPLIT_NAME.label("star")
     query = _with_features(*STORED, *columns).where(Candidate.label.in_(labels))
     return session.connection().execute(query.order_by(Candidate.id)).all()
 
 
-def count_labels(session: Session) -> Sequence[Row[Any]]:
+def count_labels(session: Session) -> Sequence[AnyRow]:
     """Rows of label, simulated and count."""
     groups = Candidate.label, Star.simulated
     query = select(*groups, func.count()).join(Star).where(Candidate.label.in_(list(Label)))
@@ -67,7 +68,7 @@ def scored_by_other_weights(session: Session, weights_digest: str) -> bool:
     return session.scalar(select(Features.candidate_id).where(older).limit(1)) is not None
 
 
-def measured_otherwise(session: Session, features_digest: str) -> Sequence[Row[Any]]:
+def measured_otherwise(session: Session, features_digest: str) -> Sequence[AnyRow]:
     """Rows of candidate_id, star_id and label."""
     query = _with_features(Features.candidate_id, Candidate.star_id, Candidate.label)
     older = _of_releases(Release.features_digest != features_digest)
@@ -84,6 +85,6 @@ def _of_releases(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return Features.release_id.in_(select(Release.id).where(*conditions))
 
 
-def _with_features(*columns: Any) -> Select[Any]:
+def _with_features(*columns: Any) -> Select[*tuple[Any, ...]]:
     joined = select(*columns).join_from(Candidate, Star)
     return joined.join(Features, Features.candidate_id == Candidate.id)

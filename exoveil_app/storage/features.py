@@ -1,10 +1,8 @@
 """Features as stored bytes, and back as the columns that this release's classifier reads."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
 from db import features
@@ -33,7 +31,7 @@ def by_name(stored: Features) -> dict[str, float]:
     return dict(zip(stored.release.names, numbers, strict=True))
 
 
-def unpack_rows(session: Session, rows: Sequence[Row[Any]]) -> tuple[np.ndarray, np.ndarray]:
+def unpack_rows(session: Session, rows: Sequence[features.AnyRow]) -> tuple[np.ndarray, np.ndarray]:
     """The ids and the matrix of rows that begin with `features.STORED`.
 
     What an earlier release did not measure is NaN.

@@ -1,7 +1,7 @@
 """After a new release: stored candidates get its features and scores. No label is touched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from db import candidates, features, models
@@ -60,7 +60,7 @@ def _measure_again(star_id: int, ids: Collection[int]) -> None:
             star.revision += 1
 
 
-def _found_again(curve: LightCurve, rows: list[Candidate]) -> dict[int, Mapping[str, float]]:
+def _found_again(curve: LightCurve, rows: list[Candidate]) -> dict[int, dict[str, float]]:
     result = read_detector(None, "auto").search(curve)
     events = {row.id: result.events[index] for index, row in match(rows, result.events).items()}
     for row in rows:
