@@ -5,6 +5,7 @@ The survey is of TESS training stars. The test tables measure it, and share no s
 
 import argparse
 import os
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,40 +34,38 @@ LINES = {
 }
 
 
-def learning_curves(folder: Path) -> pd.DataFrame:
-    yardstick = Yardstick.load()
-    shipped = yardstick.scores(Version.as_shipped())
-    found, before = (
-        int((transits(shipped) >= yardstick.shipped_threshold()).sum()),
-        recovery(shipped),
-    )
-    print(f"Equal recovery: {found} of the referee's {len(transits(shipped))} TESS transits")
-    print("Shipped, % recovered at 5%:", {name: round(float(v), 1) for name, v in before.items()})
-
+def retrained(folder: Path) -> Iterator[tuple[str, Order, int, Version]]:
+    """For each kind and order, the version after so many labels. The survey is searched once."""
     curves = read_table_rows(shared_data() / "corpus" / "tess_train.parquet")
-    team.move_to(folder / "common", copy=False)
+    team.move_to(folder / "common")
     planets = team.survey(list(islice(curves, PLANETS)), "planet")
     enqueue_many(islice(curves, UNTOUCHED), by=owner())
-    spoilt, rows = list(islice(curves, SPOILT)), []
+    spoilt = list(islice(curves, SPOILT))
     for seed, kind in enumerate(ARTEFACTS):
-        os.environ["EXOVEIL_HOME"] = str(folder / "common")
-        team.move_to(folder / kind)
+        team.move_to(folder / kind, copy_of=folder / "common")
         new = team.survey(spoilt, kind)
         waiting = vetting.label_counts()[None]
         print(
             f"{kind}: {len(new)} in a queue of {waiting}, with {len(planets)} planets", flush=True
         )
         for order in Order:
-            os.environ["EXOVEIL_HOME"] = str(folder / kind)
-            team.move_to(folder / f"{kind}-{order.name}")
-            versions = team.label_and_retrain(planets | new, order, seed)
-            for labels, version in [(0, Version.as_shipped()), *versions]:
-                scores = yardstick.scores(version)
-                change = {name: now - before[name] for name, now in recovery(scores).items()}
-                alarms = false_alarms(scores, kind, found)
-                rows.append(
-                    {"kind": kind, "order": order, "labels": labels, "alarms": alarms} | change
-                )
+            team.move_to(folder / f"{kind}-{order.name}", copy_of=folder / kind)
+            yield kind, order, 0, Version.as_shipped()
+            for labels, version in team.label_and_retrain(planets | new, order, seed):
+                yield kind, order, labels, version
+
+
+def measured(versions: list[tuple[str, Order, int, Version]]) -> pd.DataFrame:
+    yardstick, rows = Yardstick.load(), []
+    shipped = yardstick.scores(Version.as_shipped())
+    found, before = (transits(shipped) >= yardstick.shipped_threshold()).sum(), recovery(shipped)
+    print(f"Equal recovery: {found} of the referee's {len(transits(shipped))} TESS transits")
+    print("Shipped, % recovered at 5%:", {name: round(float(v), 1) for name, v in before.items()})
+    for kind, order, labels, version in versions:
+        scores = yardstick.scores(version)
+        change = {name: now - before[name] for name, now in recovery(scores).items()}
+        alarms = false_alarms(scores, kind, found)
+        rows.append({"kind": kind, "order": order, "labels": labels, "alarms": alarms} | change)
     return pd.DataFrame(rows)
 
 
@@ -91,7 +90,7 @@ def main() -> int:
     file = parser.parse_args().plot
     os.environ.pop("EXOVEIL_DATABASE_URL", None)
     with TemporaryDirectory() as folder:
-        table = learning_curves(Path(folder))
+        table = measured(list(retrained(Path(folder))))
     plot(table, file)
     alarms = table.pivot_table("alarms", ["kind", "order"], "labels", sort=False).astype(int)
     last = table[table["labels"] == team.RETRAIN_AT[-1]].set_index(["kind", "order"])

@@ -25,12 +25,12 @@ RETRAIN_AT = (25, 50, 100, 150, 200)
 Truth = dict[int, Label]  # by candidate; all others are the star's own doing
 
 
-def move_to(home: Path, *, copy: bool = True) -> None:
-    """A workspace that starts as a copy of the present one."""
+def move_to(home: Path, *, copy_of: Path | None = None) -> None:
+    """A new workspace, empty or as another is."""
     home.mkdir()
-    if copy:
-        copying.snapshot(workspace.database(), home / workspace.database_file().name)
     os.environ["EXOVEIL_HOME"] = str(home)
+    if copy_of:
+        copying.copy_file(copy_of / workspace.database_file().name, workspace.database_file())
 
 
 def survey(curves: Sequence[LightCurve], kind: str) -> Truth:
