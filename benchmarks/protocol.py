@@ -85,6 +85,16 @@ class Trials:
             for (time, flux), trials in zip(self.curves, self.trials, strict=True)
         ]
 
+    def events(self, detector: Detector) -> list[list]:
+        """As `run`, with each curve's versions searched as one batch."""
+        return [
+            [
+                r.events
+                for r in detector.search_many([(time, flux), *((time, t.flux) for t in added)])
+            ]
+            for (time, flux), added in zip(self.curves, self.trials, strict=True)
+        ]
+
     def scores(self, found: list[list], rows_of: Callable = as_rows) -> np.ndarray:
         return np.array(
             [

@@ -20,7 +20,7 @@ def report(mission: str, detector: Detector, blind_trees: object) -> float:
         return rows
 
     trials = Trials.of(mission)
-    found = trials.run(lambda time, flux: detector.search(time, flux).events)
+    found = trials.events(detector)
     ours, ablated = trials.scores(found), trials.scores(found, without_transformer)
     print(f"\n{mission}: % recovered (90% interval over stars)")
     print(trials.table({**trials.peers, "no Transformer": ablated, "ExoVeil": ours}))

@@ -42,7 +42,7 @@ def main() -> int:
     ratios = {}
     for mission, count in CURVES.items():
         trials = Trials.of(mission, count)
-        ours = trials.scores(trials.run(lambda time, flux: detector.search(time, flux).events))
+        ours = trials.scores(trials.events(detector))
         theirs = trials.scores(trials.run(single_transit_tls), np.asarray)
         print(f"\n{mission}, {count} curves: % recovered (90% interval over stars)")
         print(trials.table({"TLS": theirs, "ExoVeil": ours}))

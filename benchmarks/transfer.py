@@ -67,7 +67,7 @@ def main() -> int:
         detector = Detector.load(folder)
     draw_residuals(detector)
     trials = Trials.of("tess")
-    ours = trials.scores(trials.run(lambda time, flux: detector.search(time, flux).events))
+    ours = trials.scores(trials.events(detector))
     print(trials.table({**trials.peers, "trained on Kepler": ours}))
     ratio = trials.miss_ratio(ours, *trials.peers.values())
     print(f"TESS miss ratio: {over_stars(ratio, trials.stars, digits=2)} (target {TARGET})")
