@@ -36,7 +36,8 @@ def test_a_giant_s_radius_changes_the_verdict_but_not_the_score_until_taken_back
     unknown = vetting.candidate(candidate)
     follow_up.enter_parameters(candidate, {"radius": 9}, by=owner())
     giant = vetting.candidate(candidate)
-    assert giant.planet_probability < unknown.planet_probability
+    assert unknown.planet_probability > 0.5 > giant.planet_probability
+    assert "Earth radii" in said(candidate)["Planet?"]
     assert giant.score == unknown.score
     implied = open_dossier(candidate).case.event.features["implied_radius"]
     assert implied == pytest.approx(9 * giant.depth**0.5)
