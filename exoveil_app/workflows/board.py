@@ -64,9 +64,9 @@ def progress(round_: Round, *, by: Actor) -> Progress:
 def board(round_: Round, *, by: Actor) -> Board:
     with workspace.database().reading() as session:
         ballots = rounds.ballots(session, [round_.id], by.name)
-        activity = dict.fromkeys(rounds.members(session, round_.id), (0, None)) | {
-            name: (votes, last) for name, votes, last in rounds.activity(session, round_.id)
-        }
+        activity: dict[str, tuple[int, datetime | None]]
+        activity = dict.fromkeys(rounds.members(session, round_.id), (0, None))
+        activity |= {name: (n, last) for name, n, last in rounds.activity(session, round_.id)}
     asked = Counter(row.vetter for row in ballots if row.answer)
     right = Counter(row.vetter for row in ballots if row.first_label == row.answer)
     real = [item for item in _by_item(ballots) if item[0].snr is None]

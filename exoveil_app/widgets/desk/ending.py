@@ -25,7 +25,7 @@ def nothing_to_show(visitor: Actor, *, asked_for_one: bool) -> None:
     here = place()
     if asked_for_one:
         st.title(f"There is no such {here.route.parameter}", anchor=False)
-        st.button("Go on", on_click=st.query_params.pop, args=[here.route.parameter, None])
+        st.button("Go on", on_click=here.show, args=[None])
     elif isinstance(here.route, RoundRoute):
         _end_of_round(here.route.round, visitor)
     else:

@@ -7,7 +7,9 @@ if (!window.exoveilKeys) {
 
   new MutationObserver(() => {
     const plot = document.querySelector(".st-key-desk-plot .js-plotly-plot");
-    const candidate = plot?.querySelector(".trace") ? plot.layout?.meta : undefined;
+    const plotted = plot?.querySelector(".trace") ? plot.layout?.meta : undefined;
+    // From a busy server the buttons come well after the plot, and until then are the last one's.
+    const candidate = document.querySelector(`.st-key-UNSURE-${plotted} button`) ? plotted : undefined;
     if (candidate === drawn) return;
     [drawn, drawnAt] = [candidate, Infinity];
     delete document.body.dataset.seen;

@@ -28,7 +28,7 @@ class Place:
 
     def move_on(self, by: Actor) -> int | None:
         upcoming = self.route.take(self.skipped, by)
-        self._show(upcoming)
+        self.show(upcoming)
         return upcoming
 
     def label(self, seen: Sheet, label: Label, note: str) -> None:
@@ -55,7 +55,7 @@ class Place:
     def back(self) -> None:
         if self.passed:
             self.news = ""
-            self._show(self.passed.pop())
+            self.show(self.passed.pop())
 
     def undo(self) -> None:
         if not self.labelled:
@@ -67,7 +67,7 @@ class Place:
         self.labelled.pop()
         if self.passed[-1:] == [number]:
             self.passed.pop()
-        self._show(number)
+        self.show(number)
 
     def _leave(self, number: int, by: Actor) -> None:
         # A second press can arrive when the next candidate is up; it must not move that one on.
@@ -75,7 +75,7 @@ class Place:
             self.passed.append(number)
             self.move_on(by)
 
-    def _show(self, number: int | None) -> None:
+    def show(self, number: int | None) -> None:
         if number is None:
             st.query_params.pop(self.route.parameter, None)
         else:

@@ -35,7 +35,7 @@ class QueueRoute:
         return {number: partial(dossiers.open_dossier, number)} if number else {}
 
     def sheet(self, number: int, by: Actor) -> Sheet | None:
-        return vetting.candidate(number) and sheets.of_candidate(number, by=by)
+        return sheets.of_candidate(number, by=by) if vetting.candidate(number) else None
 
     def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> bool:
         assert seen.candidate

@@ -26,7 +26,8 @@ STYLE = Path(__file__).with_name("review.css")
 def screen(round_: Round | None, visitor: Actor) -> None:
     markup.set_up()
     st.html(STYLE)
-    round_id, settled_too = round_ and round_.id, st.session_state.get("settled_too", False)
+    round_id = round_.id if round_ else None
+    settled_too = st.session_state.get("settled_too", False)
     labels = board.disagreements(round_id, by=visitor, settled_too=settled_too)
     disputed = [number for number, label in labels.items() if label is Label.DISPUTED]
     number = number_in_address("candidate") or next(iter([*disputed, *labels]), None)
