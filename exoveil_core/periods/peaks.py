@@ -47,7 +47,10 @@ def refined_peak(
             break
         duration = best
     period = float(times[-1] - times[0]) / (len(times) - 1)
-    return scored_peak(evidence, times, period, float(times[1]), duration, restlessness)
+    # If only every nth transit has data, the period is n times longer, and this one an alias.
+    seen = evidence.of(duration).at(times)[1].nonzero()[:, 0].tolist() or [0]
+    period *= math.gcd(*(orbit - seen[0] for orbit in seen)) or 1
+    return scored_peak(evidence, times, period, float(times[seen[0]]), duration, restlessness)
 
 
 def scored_peak(

@@ -77,6 +77,12 @@ def test_an_anchor_reaches_periods_that_a_blind_search_cannot(searched, planet):
     assert signal.period == pytest.approx(60, abs=0.01)
 
 
+def test_a_faint_secondary_eclipse_has_the_whole_period(searched, planet):
+    eclipses = planet(3.1, 1, 3, 30_000, 40) + planet(3.1, 2.55, 3, 350, 40)
+    periods = [signal.period for signal in signals(searched(eclipses, days=40))]
+    assert periods == pytest.approx([3.1, 3.1], abs=0.01)
+
+
 def test_unlike_dips_are_no_pair(searched):
     assert signals(searched([AddedTransit(10, 0.3, 0.004), AddedTransit(70, 0.3, 0.001)])) == []
 
