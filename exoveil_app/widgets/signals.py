@@ -51,7 +51,7 @@ def ask_for_table() -> None:
     """Leaves the scored table in the session, where it outlasts a visit to another page."""
     state, (pasting, uploading) = st.session_state, st.columns([3, 2], gap="large")
     with pasting, st.form("pasted", border=False):
-        text = st.text_area("Paste a table", key="signals_text", placeholder=EXAMPLE, height=130)
+        text = st.text_area("Paste a table", key="signals_text", placeholder=EXAMPLE, height=110)
         with st.container(horizontal=True):
             pasted = st.form_submit_button("Score these signals", type="primary")
             pasted |= st.form_submit_button(
@@ -78,7 +78,7 @@ def ask_for_table() -> None:
 
 def show_table(scored: signals.ScoredTable) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(" ".join([scored.summary, *scored.notes]), width="stretch")
+        st.text(scored.summary, width="stretch")
         st.download_button(
             "Download with reasons",
             lambda: scored.file(Format.CSV),
@@ -94,7 +94,7 @@ def show_table(scored: signals.ScoredTable) -> None:
         column_config=COLUMNS,
         hide_index=True,
         placeholder="",
-        height=280 if len(table) > 7 else "content",
+        height=235 if len(table) > 6 else "content",
         on_select="rerun",
         selection_mode="single-row-required",
         key=f"signals-{st.session_state.signals_scored}",
@@ -106,11 +106,10 @@ def show_table(scored: signals.ScoredTable) -> None:
         st.text(f"{name}: {problem or f'consistency {signals.probability_text(probability)}'}")
         for reason in scored.reasons(slice(row, row + 1))[0]:
             with st.container(horizontal=True, vertical_alignment="center"):
-                is_for = reason.log_odds > 0
-                icon = f":material/{'add' if is_for else 'remove'}:"
-                with st.container(width=200):
-                    st.badge(reason.weight, icon=icon, color="blue" if is_for else "orange")
+                with st.container(width=180):
+                    st.badge(reason.weight, color="blue" if reason.log_odds > 0 else "orange")
                 st.text(f"{reason.sentence}.", width="stretch")
+    st.text(" ".join(scored.notes))
 
 
 def show_assessment(

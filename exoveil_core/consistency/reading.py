@@ -1,5 +1,6 @@
 """A table of signals from text: KOIs, TCEs, TOIs, planets, or plain column names."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,7 @@ from exoveil_core.sheets import Sheet, column_key, read_sheet
 from exoveil_core.vetting.host import Host
 
 MOST_SIGNALS = 100_000
+_REMARK = re.compile(r"# |(total|sum|mean|average|median):?$", re.IGNORECASE)
 REMEDIES = {
     "period": "period_days",
     "duration": "duration_hours or duration_days",
@@ -70,8 +72,10 @@ def _table(text: str) -> SignalTable:
     known = (numbers > 0) & (numbers < np.inf)
     known["impact"] |= numbers["impact"] == 0
     numbers = numbers.where(known)
-    stars = numbers[["teff", "radius", "logg", "mass", "density"]].to_dict("records")
-    numbers[list(STAR)] = [star_of(Host.of(**star)) for star in stars]
+    # Absurd values are held where they cannot overflow, and refused row by row when scored.
+    stars = numbers[["teff", "radius", "logg", "mass", "density"]].clip(1e-30, 1e30)
+    stars["logg"] = stars["logg"].clip(upper=30)
+    numbers[list(STAR)] = [star_of(Host.of(**star)) for star in stars.to_dict("records")]
     names = sheet.text(next((key for key in columns.NAMES if key in sheet.keys), None))
     numbers.insert(0, "name", [name.strip() or f"Row {n}" for n, name in enumerate(names, 1)])
     used = {quantity: key for quantity, (key, _) in found.items()}
@@ -101,15 +105,15 @@ def _with_tabs(text: str) -> str:
 
 def _without_remarks(sheet: Sheet) -> Sheet:
     """Comments and footers. Reading leniently instead would lose the rows after a stray quote."""
-    kept = [not row[0].startswith("# ") and any(map(str.strip, row[1:])) for row in sheet.rows]
+    kept = [not _REMARK.match(row[0]) and any(map(str.strip, row[1:])) for row in sheet.rows]
     return Sheet(sheet.keys, [*compress(sheet.rows, kept)], [*compress(sheet.lines, kept)])
 
 
 def _with_units(sheet: Sheet) -> Sheet:
     """A row of units under the header completes the names that lack one."""
-    units = [column_key(cell.replace("%", "percent")) for row in sheet.rows[:1] for cell in row]
-    if not {"d", "day", "days"} & set(units) or cells.count_numbers(sheet.rows[0]):
+    if not sheet.rows or cells.count_numbers(sheet.rows[0]):
         return sheet
+    units = [column_key(cell.replace("%", "percent")) for cell in sheet.rows[0]]
     keys = [
         f"{key}_{unit}" if any(columns.find(q, [f"{key}_{unit}"]) for q in NEEDED) else key
         for key, unit in zip(sheet.keys, units, strict=False)

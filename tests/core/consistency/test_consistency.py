@@ -50,6 +50,12 @@ def test_a_planet_scores_high_and_impossible_ones_low_with_the_reason(model):
     assert "lasts 14 h, where period and star predict 2.7 h" in long.sentence
 
 
+def test_a_star_in_the_wrong_unit_spoils_only_its_row(model):
+    table = parse_signals("period,duration_h,depth_ppm,rstar,logg\n9,3,500,1,27400\n9,3,500,1,4.4")
+    wrong, right = model.score(table.signals)["problem"]
+    assert "density" in wrong and not right
+
+
 def test_each_feature_has_one_topic_and_none_is_a_verdict_or_an_uncertainty(model):
     read = model.trees.feature_names
     assert read == list(features(one_signal(1, 0.1, 0.01, SUN)))
@@ -88,7 +94,7 @@ def test_training_ignores_the_archives_verdicts_and_uncertainties(tmp_path):
     [
         "name,period_days,duration_hours,depth_ppm,star_radius,logg\nb,12.5,3,600,2,4.438",
         "# KOIs\nkepoi_name,koi_period,koi_duration,koi_depth,koi_srad,koi_slogg\n"
-        "b,12.5,3,600,2,4.438\n# a, b\nFrom the archive",
+        "b,12.5,3,600,2,4.438\n# a, b\nTotal,1,2,3\nFrom the archive",
         "TOI,Period (days) err,Period (days),Duration (hours),Depth (mmag),Depth (ppm),"
         "Planet Radius (R_Earth),Stellar Radius (R_Sun),Stellar Mass (M_Sun)\n"
         "b,1e-5,12.5,3,0.7,600,5,2,4",
