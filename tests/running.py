@@ -42,7 +42,7 @@ def started(command, port, *, cwd=None, stdout=subprocess.DEVNULL):
         subprocess.Popen(command, cwd=cwd or elsewhere, stdout=stdout) as server,
     ):
         try:
-            _wait_until_listening(server, port)
+            wait_until_listening(server, port)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
@@ -56,7 +56,7 @@ def invited(name, role):
     return team.invite(name, role, by=owner())
 
 
-def _wait_until_listening(server, port):
+def wait_until_listening(server, port):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):

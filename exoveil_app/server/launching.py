@@ -1,5 +1,6 @@
 """Running a Streamlit entry point as `streamlit run` would."""
 
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
@@ -15,4 +16,6 @@ def launch(script: Path, *, address: str, browser: bool, **server: object) -> No
     flags = ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     server |= {"address": address, "headless": None if browser else True}
     flags += [f"--server.{name}={value}" for name, value in server.items() if value is not None]
-    streamlit(["run", str(script), *flags], prog_name="streamlit")
+    # Called as a program, it would report Ctrl-C as a failure.
+    with suppress(KeyboardInterrupt):
+        streamlit.invoke(streamlit.make_context("streamlit", ["run", str(script), *flags]))

@@ -1,6 +1,7 @@
 """The gate of a real server. Wherever that listens, these clients connect to 127.0.0.1."""
 
 import re
+import signal
 import subprocess
 import sys
 
@@ -12,7 +13,16 @@ from websockets.sync.client import connect
 from exoveil_app.access import Role, owner
 from exoveil_app.workflows import team
 from tests.oidc import serving_provider
-from tests.running import CHECKOUT, EXOVEIL, STREAMLIT_RUN, free_port, invited, serving, started
+from tests.running import (
+    CHECKOUT,
+    EXOVEIL,
+    STREAMLIT_RUN,
+    free_port,
+    invited,
+    serving,
+    started,
+    wait_until_listening,
+)
 
 APP = CHECKOUT / "app.py"
 TEAM = [EXOVEIL, "app", "--team", "--no-browser", "--address=127.0.0.1"]
@@ -46,6 +56,19 @@ def test_alone_there_is_no_sign_in_and_nothing_forwarded():
             assert not gets_a_socket(address, **{header: "127.0.0.1"})
         for header in ({"Host": "rebound.invalid"}, {"Origin": "https://proxy.invalid"}):
             assert requests.get(f"{address}/media/x", headers=header).status_code == 403
+
+
+def test_ctrl_c_is_no_failure():
+    port = free_port()
+    command = [EXOVEIL, "app", "--no-browser", f"--port={port}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            wait_until_listening(server, port)
+            assert requests.get(f"http://127.0.0.1:{port}").ok
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Aborted" not in server.stderr.read()
+    assert server.returncode == 0
 
 
 @pytest.mark.parametrize(
