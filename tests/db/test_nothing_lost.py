@@ -24,11 +24,11 @@ def test_fifty_writers_cast_ten_thousand_votes_during_a_surveys_inserts(add_cand
         for process in (*vetters, survey):
             stack.callback(stack.enter_context(process).kill)
         writers.go([survey])
-        assert survey.stdout.readline() == "4\n"
+        assert survey.stdout.readline() == "0\n"
         writers.go(vetters)
         notes = confirmed(vetters)
         assert [process.wait() for process in vetters] == [0] * 5
-        assert len(survey.stdout.read().split()) > 1
+        assert sum(int(votes) < 10_000 for votes in survey.stdout.read().split()) > 1
         assert survey.wait() == 0
     assert len(set(notes)) == 10_000
     assert writers.stored_notes() == notes

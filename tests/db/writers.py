@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 from sqlalchemy import func, select
 
@@ -54,18 +54,20 @@ def vote(name, writers, votes_each):
 
 
 def survey(until_votes):
-    """Searches stars and stores them in batches. Prints how many it has, after each batch."""
+    """Searches and stores two stars for every 500 votes. Prints the votes so far after each."""
     from exoveil_app.workflows.queueing import enqueue_many
     from tests.stars import one_transit
 
-    for first in count(1, 4):
-        with workspace.database().reading() as session:
-            if session.scalar(select(func.count(Vote.id))) >= int(until_votes):
-                return
-        enqueue_many(
-            [one_transit(seed, 5 + seed % 30) for seed in range(first, first + 4)], by=owner()
-        )
-        print(first + 3, flush=True)
+    for due in range(0, int(until_votes), 500):
+        while _votes() < due:
+            time.sleep(0.2)
+        enqueue_many([one_transit(due + n, 5 + (due + n) % 30) for n in (1, 2)], by=owner())
+        print(_votes(), flush=True)
+
+
+def _votes():
+    with workspace.database().reading() as session:
+        return session.scalar(select(func.count(Vote.id)))
 
 
 def open_database():
