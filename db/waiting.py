@@ -80,6 +80,11 @@ def stored_acts(session: Session) -> dict[str, tuple[Label | None, bool, bool]]:
     }
 
 
+def voters(session: Session) -> Sequence[str]:
+    """Of every vote, waiting or not."""
+    return sorted(session.scalars(union(select(Vote.vetter), select(WaitingVote.vetter))))
+
+
 def portable_votes(session: Session, seen_by: str) -> Sequence[Row[*tuple[Any, ...]]]:
     """With the columns of `WaitingVote`, but `star_id` and `catalogue_key` for `fingerprint`."""
     query = select(

@@ -13,6 +13,7 @@ from db.tables.restores import Restore
 from exoveil_app import settings
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import backups, workspace
+from exoveil_app.workflows.team import plain
 from exoveil_core import InputError
 
 # Going back in time must not let a revoked person in again, or lock a newcomer out.
@@ -66,9 +67,9 @@ def _replace_with(backup: Database, record: Restore) -> Path:
 def _add_missing_people(old: Session, session: Session) -> None:
     """Their links work only if there is no team here, which a stranger's backup could join."""
     team = people.everyone(session)
-    names, emails = {p.name.casefold() for p in team}, {p.email for p in team}
+    names, emails = {plain(p.name) for p in team}, {p.email for p in team}
     for person in people.everyone(old):
-        if person.name.casefold() not in names:
+        if plain(person.name) not in names:
             session.add(
                 Person(
                     name=person.name,

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import insert
+from sqlalchemy.orm import Session
 
-from db import waiting
+from db import people, waiting
 from db.tables.signals import WaitingVote
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.exporting.labels import read_labels, write_labels
 from exoveil_app.storage import waiting as stored
 from exoveil_app.storage import workspace
+from exoveil_app.workflows.team import plain
 from exoveil_core import InputError
 from exoveil_core.curves.formats.unpacking import unpack
 
@@ -57,7 +60,7 @@ def import_labels(path: Path, *, by: Actor, name: str | None = None) -> Merged:
                     "To make it a new vote, empty its id and cast_at."
                 )
         if new:
-            session.connection().execute(insert(WaitingVote), new)
+            session.connection().execute(insert(WaitingVote), _respelt(session, new, by))
         stored.adopt(session)
         left = {vote.uid for vote in waiting.all_waiting(session)} & {row["uid"] for row in new}
     return Merged(len(new) - len(left), len(left), len(rows) - len(new))
@@ -66,3 +69,10 @@ def import_labels(path: Path, *, by: Actor, name: str | None = None) -> Merged:
 def waiting_count() -> int:
     with workspace.database().reading() as session:
         return waiting.count(session)
+
+
+def _respelt(session: Session, rows: list[dict[str, Any]], by: Actor) -> list[dict[str, Any]]:
+    """Each name as it is written here, or one person would have two votes."""
+    team = [person.name for person in people.everyone(session)]
+    names = {plain(name): name for name in (*waiting.voters(session), by.name, *team)}
+    return [row | {"vetter": names.setdefault(plain(row["vetter"]), row["vetter"])} for row in rows]

@@ -104,6 +104,11 @@ def checked_name(typed: str) -> str:
     return name
 
 
+def plain(name: str) -> str:
+    """Names that differ only in case, width or spaces are one name."""
+    return re.sub(r"[\s\u200c\u200d]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
 @contextmanager
 def _changing(name: str, by: Actor) -> Iterator[tuple[Session, Person]]:
     require(by, Role.LEAD)
@@ -135,11 +140,6 @@ def _has_lead(session: Session) -> bool:
 
 
 def _named(session: Session, name: str) -> Person | None:
-    """Names that differ only in case, width or spaces are one name."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"[\s\u200c\u200d]", "", unicodedata.normalize("NFKC", text).casefold())
-
     return next((p for p in people.everyone(session) if plain(p.name) == plain(name)), None)
 
 

@@ -116,6 +116,18 @@ def test_typed_rows_need_four_columns_and_count_once(each_database, tmp_path):
     assert vetting.candidate(one).label is Label.UNSURE
 
 
+def test_a_name_in_another_case_is_no_second_vote(each_database, tmp_path):
+    (one,) = add_star("KIC 1", [100])
+    vote(one, Label.BINARY, "Vetter 1")
+    vote(one, Label.PLANET, "vetter-2")
+    (tmp_path / "typed.csv").write_text(
+        "star,time_bjd,label,vetter\nKIC 1,2454933,eclipsing binary,vetter1\n"
+    )
+    labels.import_labels(tmp_path / "typed.csv", by=owner())
+    assert vetting.history(one)[0].vetter == "Vetter 1"
+    assert vetting.candidate(one).label is Label.DISPUTED
+
+
 @pytest.mark.parametrize(
     ("column", "cell"),
     [(0, "7"), (1, "Vega"), (2, "2.45E+6x"), (2, "100"), (3, "disputed"), (3, ""), (4, ""),
