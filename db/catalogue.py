@@ -18,7 +18,7 @@ class Selection:
     """By default, everything. Columns are named as in `Candidate`."""
 
     labels: Collection[Label | None] = ()  # None for those that wait
-    star: str = ""  # any part of its name, or "#12" for that candidate
+    star: str = ""  # any part of its numbers or its signal's name, or "#12" for that candidate
     simulated: bool | None = None
     limits: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     known: Collection[str] = ()
@@ -81,7 +81,8 @@ def conditions(selection: Selection) -> list[ColumnElement[bool]]:
     if number := re.fullmatch(r"#\s*([0-9]{1,9})", selection.star):
         found.append(Candidate.id == int(number[1]))
     elif selection.star:
-        found.append(Star.name.icontains(selection.star, autoescape=True))
+        names = Star.name, Star.alias, Candidate.known_as
+        found.append(or_(*(name.icontains(selection.star, autoescape=True) for name in names)))
     if selection.simulated is not None:
         found.append(Star.simulated == selection.simulated)
     if selection.known:

@@ -1,21 +1,18 @@
-"""Finding and joining stored stars."""
+"""Finding and adding stored stars."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from db.tables import Candidate, Fingerprint, Photometry, Star
+from db.tables import Fingerprint, Photometry, Star
 
 
-def by_catalogue_key(session: Session, key: str) -> Sequence[Star]:
-    return session.scalars(select(Star).where(Star.catalogue_key == key)).all()
-
-
-def ids_by_catalogue_key(session: Session, keys: Collection[str]) -> dict[str, int]:
-    query = select(Star.name, Star.id).where(Star.catalogue_key.in_(keys))
-    return dict(session.execute(query).all())
+def by_numbers(session: Session, numbers: Collection[str]) -> Sequence[Star]:
+    """The stars that have any of these catalogue numbers, oldest first."""
+    has_one = Star.catalogue_key.in_(numbers) | Star.alias.in_(numbers)
+    return sorted(session.scalars(select(Star).where(has_one)), key=lambda star: star.id)
 
 
 def add_many(session: Session, rows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
@@ -44,9 +41,3 @@ def newest_id(session: Session) -> int | None:
 def set_fingerprints(session: Session, star: Star, values: Collection[int]) -> None:
     session.execute(delete(Fingerprint).where(Fingerprint.star_id == star.id))
     session.execute(insert(Fingerprint), [{"value": value, "star_id": star.id} for value in values])
-
-
-def absorb(session: Session, star: Star, twin: Star) -> None:
-    """Two records have turned out to be one star: `star` takes the other's candidates."""
-    session.execute(update(Candidate).where(Candidate.star_id == twin.id).values(star_id=star.id))
-    session.delete(twin)

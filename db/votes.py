@@ -17,13 +17,6 @@ def history(session: Session, candidate_id: int) -> Sequence[Vote]:
     return sorted(rows, key=lambda vote: (vote.created_at, vote.uid), reverse=True)
 
 
-def recompute(session: Session, candidate_id: int) -> Label | None:
-    """Set the candidate's label from its history, after rows have been added to that."""
-    candidate = session.get_one(Candidate, candidate_id)
-    candidate.label = consensus(history(session, candidate_id))
-    return candidate.label
-
-
 def cast(
     session: Session, candidate_id: int, *, vetter: str, label: Label, note: str, model_id: int
 ) -> bool:

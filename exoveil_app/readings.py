@@ -1,7 +1,7 @@
 """How a file was read, in words and as a row of a table."""
 
 from exoveil_core.curves.choices import time_system_of
-from exoveil_core.curves.lightcurve import Source
+from exoveil_core.curves.lightcurve import LightCurve, Source
 
 
 def reading(source: Source) -> dict[str, str]:
@@ -12,6 +12,13 @@ def reading(source: Source) -> dict[str, str]:
         "Flux column": source.flux_column,
         "Unit": source.unit,
     }
+
+
+def was_read_otherwise(earlier: LightCurve, curve: LightCurve) -> bool:
+    """Whether they share a file, but not its reading."""
+    now = {source.file: reading(source) for source in curve.sources}
+    changed = (old.file in now and now[old.file] != reading(old) for old in earlier.sources)
+    return earlier.star == curve.star and any(changed)
 
 
 def reading_in_words(source: Source) -> str:

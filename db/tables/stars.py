@@ -13,7 +13,7 @@ class Star(Dated, Base):
 
     name: Mapped[str]
     catalogue_key: Mapped[str | None] = mapped_column(unique=True)  # None: known by its data alone
-    alias: Mapped[str | None]  # its TIC number, if it is named by Kepler's or K2's
+    alias: Mapped[str | None] = mapped_column(index=True)  # its number in another mission
     files: Mapped[str | None]  # that its curve came from, so that an export need not unpack it
     simulated: Mapped[bool]
     bjd_offset: Mapped[float | None]

@@ -29,7 +29,7 @@ def export(
     ] = None,
     label: Annotated[Words, Option(help="Only this consensus: planet, disputed, none, …")] = None,
     known: Annotated[Words, Option(help="Only this answer: new, known, 'not checked', …")] = None,
-    star: Annotated[str, Option(help="Only stars with this in their name.")] = "",
+    star: Annotated[str, Option(help="Only this in the star's or the known signal's name.")] = "",
     repeats: Annotated[bool | None, Option("--repeating/--single", show_default=False)] = None,
     simulated: Annotated[bool | None, Option("--simulated/--observed", show_default=False)] = None,
     tag: Annotated[str, Option(help="For ctoi: your ExoFOP data tag.")] = "",
@@ -105,14 +105,21 @@ def _write(content: bytes, file: Path | None) -> None:
     if file is None:
         sys.stdout.buffer.write(content)
         return
-    # A full disk must not cost the copy that was there.
-    partial = file.parent / f".{file.name}.partial"
     try:
-        try:
-            partial.write_bytes(content)
-            partial.replace(file)
-        finally:
-            partial.unlink(missing_ok=True)
+        if file.exists() and not file.is_file():  # a pipe or a device must not be replaced
+            file.write_bytes(content)
+        else:
+            _replace(file.resolve(), content)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from None
     print(f"Wrote {file}.", file=sys.stderr)
+
+
+def _replace(file: Path, content: bytes) -> None:
+    """A full disk must not cost the copy that was there."""
+    partial = file.with_name(f".{file.name}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -39,7 +39,7 @@ class Prepared:
 class Stored:
     star: Star
     rows: dict[int, Candidate]  # the entry of each event that has one, its own or its group's
-    new: int
+    new: list[Candidate]
 
     @property
     def has_history(self) -> bool:
@@ -67,16 +67,19 @@ def _store(session: Session, search: Prepared, detector: str) -> Stored:
         family = (index, *group_of[index].members, *searched_with[index].members)
         return next((own[member] for member in family if member in own), None)
 
-    before = len(own)
+    new = []
     for index, entry in search.entries.items():
         if index not in own and (entry.asked_for or entry_of(index) is None):
             own[index] = Candidate(evidence=Evidence())
+            new.append(own[index])
     for index, row in own.items():
         row.dips, row.repeat_period = group_of[index].dips, group_of[index].period
     if measured := {index: own[index] for index in search.entries if index in own}:
         _fill(session, search, star, measured, detector)
+    if stored or new:  # all of them, since the star may have gained a number
+        match_candidates(session, [*stored, *new])
     rows = {index: one for index in sorted(searched_with) if own and (one := entry_of(index))}
-    return Stored(star, rows, new=len(own) - before)
+    return Stored(star, rows, new)
 
 
 def _fill(
@@ -91,7 +94,6 @@ def _fill(
         _set(row, measurements(search.events[index], shift) | verdict | entry.summary)
         row.star = star
         session.add(row)
-    match_candidates(session, list(rows.values()))
 
 
 def _set(row: Candidate | Evidence, columns: dict[str, Any]) -> None:

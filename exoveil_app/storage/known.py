@@ -48,7 +48,7 @@ def sighting(row: Candidate, star: Star) -> Sighting:
 
 
 def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
-    """Give candidates that were just added their `Matched` columns, and the votes that wait."""
+    """Give a star's candidates their `Matched` columns, and the votes that wait."""
     with session.no_autoflush:
         found = matches(session, [sighting(row, row.star) for row in rows])
     for row, one in zip(rows, found, strict=True):

@@ -32,6 +32,7 @@ class QuietStar:
         columns = {
             "name": curve.star,
             "catalogue_key": key,
+            "alias": min(curve.aliases, default=None),
             "bjd_offset": curve.bjd_offset,
             "time_label": curve.time_label,
             "files": file_names(curve) if keep_curve else None,
@@ -43,9 +44,12 @@ class QuietStar:
 
 def store_quiet(session: Session, quiet: Sequence[QuietStar]) -> None:
     """A star that is stored already keeps the curve that it has, if any."""
-    ids = stars.ids_by_catalogue_key(session, [star.key for star in quiet])
+    numbers = {number for star in quiet for number in (star.key, star.columns["alias"]) if number}
+    stored = stars.by_numbers(session, numbers)
+    ids = {number: row.id for row in stored for number in (row.name, row.alias) if number}
     for star in quiet:
-        if star.key in ids:
+        if found := ids.get(star.key) or ids.get(star.columns["alias"]):
+            ids[star.key] = found
             observations.forget(session, ids[star.key], star.observed)
     new = {star.key: star for star in quiet if star.key not in ids}.values()
     ids |= stars.add_many(session, [star.columns for star in new])

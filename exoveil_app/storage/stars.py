@@ -12,9 +12,10 @@ from sqlalchemy.orm import Session
 from db import observations, stars
 from db.tables import Photometry, Star
 from exoveil_app.storage import identity, other_stars, packing
+from exoveil_app.storage.twins import absorb
 from exoveil_app.thinning import SHOWN_CADENCE, extremes, means
 from exoveil_core import Event, LightCurve
-from exoveil_core.curves.joining import concatenated
+from exoveil_core.curves.joining import concatenated, merged, with_mission_noted
 from exoveil_core.curves.lightcurve import ROW_FIELDS, select_rows
 
 COVERED_WITHIN_DAYS = 0.01  # half of the longest cadence
@@ -30,22 +31,28 @@ def store_star(
     """
     known = _find(session, curve)
     star = known[0] if known else _new_star(curve)
-    shift = axis_shift(curve, star)
-    whole = replace(curve, time=curve.time + shift, bjd_offset=star.bjd_offset)
-    events = [replace(event, time=event.time + shift) for event in events]
+    whole, events = _on_axis_of(star, curve, events)
     for record in filter(lambda record: record.photometry, known):
-        earlier = packing.unpack_events(record.photometry.events)
+        packed = record.photometry
+        stored, earlier = _on_axis_of(
+            star, packing.unpack_curve(packed.curve), packing.unpack_events(packed.events)
+        )
         events += compress(earlier, _uncovered(whole, [e.time for e in earlier], NEAR_EVENT_DAYS))
-        whole = _extended(whole, packing.unpack_curve(record.photometry.curve))
+        whole = _extended(whole, stored)
+    if star.catalogue_key:
+        numbers = {curve.star, *curve.aliases, *(n for one in known for n in (one.name, one.alias))}
+        aliases = tuple(sorted(filter(None, numbers - {star.name})))
+        whole, star.alias = (
+            replace(whole, star=star.name, aliases=aliases),
+            min(aliases, default=None),
+        )
     for twin in known[1:]:
-        stars.absorb(session, star, twin)
+        absorb(session, star, twin, axis_shift(twin, star))
 
     star.photometry = star.photometry or Photometry()
     for column, packed in photometry_columns(whole, events).items():
         setattr(star.photometry, column, packed)
     star.files = file_names(whole)
-    if star.catalogue_key:
-        star.alias = min({whole.star, *whole.aliases} - {star.name}, default=None)
     star.revision += 1
     session.add(star)
     session.flush()
@@ -76,11 +83,11 @@ def overview(curve: LightCurve) -> packing.Overview:
     return packing.Overview(time[rows], flux[rows])
 
 
-def axis_shift(curve: LightCurve, star: Star) -> float:
-    """What to add to the curve's times to put them on the star's axis."""
-    if curve.bjd_offset is None or star.bjd_offset is None:
+def axis_shift(of: LightCurve | Star, star: Star) -> float:
+    """What to add to its times to put them on the star's axis."""
+    if of.bjd_offset is None or star.bjd_offset is None:
         return 0.0
-    return curve.bjd_offset - star.bjd_offset
+    return of.bjd_offset - star.bjd_offset
 
 
 def catalogue_key(curve: LightCurve) -> str | None:
@@ -91,8 +98,8 @@ def catalogue_key(curve: LightCurve) -> str | None:
 
 def _find(session: Session, curve: LightCurve) -> Sequence[Star]:
     if key := catalogue_key(curve):
-        found = (stars.by_catalogue_key(session, name) for name in (key, *curve.aliases))
-        return next(filter(None, found), [])
+        found = stars.by_numbers(session, (key, *curve.aliases))
+        return sorted(found, key=lambda star: star.photometry is None)
     return [
         star
         for star in stars.by_fingerprints(session, identity.fingerprints(curve))
@@ -112,6 +119,14 @@ def _new_star(curve: LightCurve) -> Star:
     )
 
 
+def _on_axis_of(
+    star: Star, curve: LightCurve, events: Sequence[Event]
+) -> tuple[LightCurve, list[Event]]:
+    shift = axis_shift(curve, star)
+    moved = replace(curve, time=curve.time + shift, bjd_offset=star.bjd_offset)
+    return moved, [replace(event, time=event.time + shift) for event in events]
+
+
 def _uncovered(curve: LightCurve, times: ArrayLike, within: float) -> np.ndarray:
     covered = np.sort(curve.time[np.isfinite(curve.time)])
     first, last = (np.searchsorted(covered, np.add(times, side)) for side in (-within, within))
@@ -120,11 +135,16 @@ def _uncovered(curve: LightCurve, times: ArrayLike, within: float) -> np.ndarray
 
 def _extended(curve: LightCurve, stored: LightCurve) -> LightCurve:
     """`curve`, with the stored rows of the times that it does not cover."""
+    if len({curve.mission, stored.mission, *(s.mission for s in stored.sources)} - {None}) > 1:
+        curve, stored = with_mission_noted(curve), with_mission_noted(stored)
     parts = [curve, select_rows(stored, _uncovered(curve, stored.time, COVERED_WITHIN_DAYS))]
     arrays: dict[str, Any] = {name: concatenated(parts, name) for name in ROW_FIELDS}
     sources = {source.file: source for source in stored.sources + curve.sources}
-    aliases = tuple(sorted({*curve.aliases, *stored.aliases, stored.star} - {curve.star}))
-    joined = replace(curve, **arrays, sources=tuple(sources.values()))
-    if curve.catalogued:
-        joined = replace(joined, aliases=aliases)
+    joined = replace(
+        curve,
+        **arrays,
+        mission=stored.mission or curve.mission,
+        stellar=merged([curve.stellar, stored.stellar]),
+        sources=tuple(sources.values()),
+    )
     return select_rows(joined, np.argsort(joined.time, kind="stable"))

@@ -143,4 +143,6 @@ def _queue_button(star: StarOnScreen, index: int) -> None:
 
 def _queue_weak_event(star: StarOnScreen, index: int) -> None:
     again = enqueue(star.search, also=[index], by=actor())
-    star.queued = replace(again, new=star.queued.new + again.new)
+    star.queued = replace(
+        star.queued, candidate_ids=again.candidate_ids, new_ids=star.queued.new_ids + again.new_ids
+    )

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from exoveil_app.readings import reading_in_words
+from exoveil_app.readings import reading_in_words, was_read_otherwise
 from exoveil_app.widgets.frame import progress_bar, refusals_shown
 from exoveil_app.widgets.session import StarOnScreen
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import count
 from exoveil_app.workflows.inputs import build_example
-from exoveil_app.workflows.queueing import enqueue
+from exoveil_app.workflows.queueing import enqueue, withdraw
 from exoveil_app.workflows.search import load_detector, search_star
 from exoveil_core import InputError, LightCurve
 from exoveil_core.simulation.examples import EXAMPLES
@@ -45,6 +45,7 @@ def files_read(curve: LightCurve) -> None:
 
 
 def start_again(*, keep_inputs: bool = False) -> None:
+    st.session_state.earlier = st.session_state.get("stars", []) if keep_inputs else []
     for key in ("stars", "left_out", *(() if keep_inputs else ("uploads", "listing"))):
         st.session_state.pop(key, None)
 
@@ -64,6 +65,7 @@ def run_searches(read: Reader, problems: list[str]) -> list[StarOnScreen]:
     stars = []
     with refusals_shown(), progress_bar("Reading the light curves") as show:
         curves = read(show, problems)
+        _withdraw_misread(curves)
         show(0, "Loading the model")
         detector = load_detector()
         device = str(detector.device).upper()
@@ -81,3 +83,9 @@ def run_searches(read: Reader, problems: list[str]) -> list[StarOnScreen]:
             show((done + 1) / len(curves), "Saving the candidates")
             stars.append(StarOnScreen(search, enqueue(search, by=actor()), device))
     return stars
+
+
+def _withdraw_misread(curves: Sequence[LightCurve]) -> None:
+    for earlier in st.session_state.pop("earlier", []):
+        if any(was_read_otherwise(earlier.search.curve, curve) for curve in curves):
+            withdraw(earlier.queued, by=actor())

@@ -121,9 +121,7 @@ def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> 
         n: downloads.address_of(n, settings.catalogue_mirror()) for n in downloads.ADDRESSES
     }
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(addresses)) as pool:
-        jobs = {
-            pool.submit(downloads.download, addresses[n], Path(folder, n)): n for n in addresses
-        }
+        jobs = {pool.submit(downloads.save, addresses[n], Path(folder, n)): n for n in addresses}
         for done, job in enumerate(as_completed(jobs), 1):
             name = jobs[job]
             try:

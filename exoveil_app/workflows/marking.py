@@ -17,7 +17,9 @@ SHORTEST_HOURS, LONGEST_HOURS = 0.5, 120.0
 
 def stored_curve(star_id: int) -> LightCurve:
     with workspace.database().reading() as session:
-        return packing.unpack_curve(session.get_one(Photometry, star_id).curve)
+        if not (stored := session.get(Photometry, star_id)):
+            raise InputError("This star's light curve is not stored: search the star again.")
+        return packing.unpack_curve(stored.curve)
 
 
 def mark_dip(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from db import candidates
+from db import candidates, deleting
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.search import Search, load_detector
@@ -21,7 +21,12 @@ STARS_AT_ONCE = 32
 class Queued:
     star_id: int
     candidate_ids: dict[int, int]  # by the event's index; a planet's transits share one
-    new: int
+    new_ids: tuple[int, ...]
+    star_is_new: bool
+
+    @property
+    def new(self) -> int:
+        return len(self.new_ids)
 
     @property
     def summary(self) -> str:
@@ -56,6 +61,15 @@ def enqueue_many(
     return queued
 
 
+def withdraw(queued: Queued, *, by: Actor) -> None:
+    """Take back what a search of misread files added. What has a vote or is in a round stays."""
+    require(by, Role.VETTER)
+    with workspace.database().writing() as session:
+        deleting.delete_candidates(session, queued.new_ids)
+        if queued.star_is_new:
+            deleting.delete_empty_stars(session, [queued.star_id])
+
+
 def compare_with_other_stars(star_id: int) -> None:
     """The one check that a search cannot run alone. A failure sinks the candidate in the queue."""
     from exoveil_app.storage.cases import load_cases
@@ -87,6 +101,11 @@ def _store(searches: Sequence["Prepared"], detector: str) -> list[Queued]:
         elif one.rows:
             compare_with_other_stars(one.star.id)
     return [
-        Queued(one.star.id, {index: row.id for index, row in one.rows.items()}, one.new)
+        Queued(
+            one.star.id,
+            {index: row.id for index, row in one.rows.items()},
+            tuple(row.id for row in one.new),
+            star_is_new=one.star.revision == 1,
+        )
         for one in stored
     ]

@@ -2,23 +2,19 @@
 
 import json
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from exoveil_core.archive.errors import ArchiveUnreachable
-from exoveil_core.curves.formats.unpacking import require_within_limit
+from exoveil_core.downloading import Answer, download, retried, timeouts
 from exoveil_core.errors import InputError
 
 MAST = "https://mast.stsci.edu"
 INVOKE = "/api/v0/invoke"
-CONNECTING_SECONDS = 10.0
-DOWNLOAD_TIMEOUTS = 10  # how many of them a whole download may take
 
-Answer = TypeVar("Answer")
 Row = dict[str, Any]
 _SHARED_CLIENT = threading.Lock()
 
@@ -91,33 +87,17 @@ class Mast:
 
     def get(self, path: str, query: Mapping[str, Any]) -> bytes:
         """One attempt at a download."""
-        deadline, content = time.monotonic() + DOWNLOAD_TIMEOUTS * self.timeout, bytearray()
-        with (
-            self._session() as session,
-            session.get(self._url(path), params=query, stream=True) as answer,
-        ):
-            if answer.status_code in (401, 403, 404):
-                raise InputError(f"MAST does not serve it (status {answer.status_code})")
-            answer.raise_for_status()
-            for chunk in answer.iter_content(2**16):
-                content += chunk
-                require_within_limit(len(content))
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-        return bytes(content)
+        return download(self._url(path), self.timeout, query)
 
     def retrying(self, ask: Callable[[], Answer]) -> Answer:
-        for attempt in range(self.attempts):
-            time.sleep(attempt and self.pause * 2 ** (attempt - 1))
-            try:
-                return ask()
-            except InputError:
-                raise
-            except Exception as error:  # astroquery passes on what the network or a parser raises
-                failure = error
-        raise ArchiveUnreachable(
-            f"MAST could not be reached, or gave no usable answer ({type(failure).__name__})."
-        ) from failure
+        try:
+            return retried(ask, self.attempts, self.pause)
+        except InputError:
+            raise
+        except Exception as error:
+            raise ArchiveUnreachable(
+                f"MAST could not be reached, or gave no usable answer ({type(error).__name__})."
+            ) from error
 
     def _url(self, path: str) -> str:
         return (self.server or MAST).rstrip("/") + path
@@ -126,7 +106,7 @@ class Mast:
         from requests import Session
         from requests.adapters import HTTPAdapter
 
-        limits = min(CONNECTING_SECONDS, self.timeout), self.timeout
+        limits = timeouts(self.timeout)
 
         class Impatient(HTTPAdapter):
             # astroquery looks at its limit only between answers, and would wait for ever for one.

@@ -39,7 +39,7 @@ def table_stars(path: Path) -> list[TableStar]:
     rows = defaultdict(list)
     with _opened(path) as file:
         for row, star in enumerate(file.read(columns=["star"])["star"].to_pylist()):
-            rows[f"row {row + 1}" if star is None else str(star)].append(row)
+            rows[f"row {row + 1}" if star is None else _name(star)].append(row)
     return [TableStar(star, tuple(found)) for star, found in rows.items()]
 
 
@@ -90,8 +90,11 @@ def _opened(path: Path) -> Iterator[Any]:
         with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             if not set(REQUIRED) <= set(file.schema_arrow.names):
                 raise refusal
+            if not all(file.schema_arrow.field(name).type.num_fields for name in ("time", "flux")):
+                wanted = "a row for each quarter or sector, whose time and flux are arrays"
+                raise InputError(f"{path.name} has a row for each point, and needs {wanted}.")
             yield file
-    except (OSError, ArrowException, AttributeError) as error:  # the last: time is not an array
+    except (OSError, ArrowException, AttributeError) as error:  # the last: time is a record
         raise refusal from error
 
 
@@ -111,13 +114,17 @@ def _rows(path: Path, wanted: np.ndarray) -> Iterator[tuple[int, LightCurve]]:
                 start += len(batch)
 
 
+def _name(star: object) -> str:
+    return header.as_catalogue_id(str(star)) or str(star)
+
+
 def _curve(cells: dict[str, Any], file_name: str) -> LightCurve:
     time, flux = (
         np.array(cell.values.to_numpy(zero_copy_only=False) if cell.is_valid else [], float)
         for cell in (cells.pop("time"), cells.pop("flux"))
     )
     row = {name: cell.as_py() for name, cell in cells.items()}
-    star = header.as_catalogue_id(str(row["star"])) or str(row["star"])
+    star = _name(row["star"])
     mission = header.MISSION_OF_CATALOGUE.get(star.split(" ")[0])
     offset = 0.0 if np.any(time > JULIAN_DATES[0]) else AXIS_OF_MISSION.get(mission or "")
     kind, number = header.SEGMENT_OF_MISSION.get(mission or "", "segment"), row.get("segment")

@@ -20,7 +20,7 @@ def join(curves: Sequence[LightCurve]) -> LightCurve:
     if len(curves) == 1:
         return curves[0]
     if len({curve.mission for curve in curves} - {None}) > 1:
-        curves = [_with_span(curve) for curve in curves]
+        curves = [with_mission_noted(curve) for curve in curves]
     preferred = sorted(_on_one_axis(curves), key=_preference)
     parts: list[LightCurve] = []
     for curve in preferred:
@@ -32,17 +32,20 @@ def join(curves: Sequence[LightCurve]) -> LightCurve:
     joined = replace(
         oldest_first[0],  # EPIC and KIC sort before TIC
         **arrays,  # type: ignore[arg-type]
-        stellar=_merged([curve.stellar for curve in oldest_first]),
+        stellar=merged([curve.stellar for curve in oldest_first]),
         aliases=tuple(sorted(names - {oldest_first[0].star})),
         sources=tuple(source for _, part in by_start for source in part.sources),
     )
     return select_rows(joined, np.argsort(joined.time, kind="stable"))
 
 
-def _with_span(curve: LightCurve) -> LightCurve:
-    start, end = (curve.time[[0, -1]] + (curve.bjd_offset or 0.0)).tolist()
-    source = replace(curve.sources[0], mission=curve.mission, start_bjd=start, end_bjd=end)
-    return replace(curve, sources=(source,))
+def with_mission_noted(curve: LightCurve) -> LightCurve:
+    """Each source says which mission's it is, and when, so that another's can join them."""
+    if any(source.mission for source in curve.sources):
+        return curve
+    start, end = (float(at(curve.time)) + (curve.bjd_offset or 0) for at in (np.nanmin, np.nanmax))
+    noted = (replace(s, mission=curve.mission, start_bjd=start, end_bjd=end) for s in curve.sources)
+    return replace(curve, sources=tuple(noted))
 
 
 def _on_one_axis(curves: Sequence[LightCurve]) -> list[LightCurve]:
@@ -105,11 +108,11 @@ def concatenated(parts: Sequence[LightCurve], name: str) -> np.ndarray | None:
     return np.concatenate([np.full(size, blank) if a is None else a for a, size in arrays])
 
 
-def _merged(stars: Sequence[StellarParameters]) -> StellarParameters:
+def merged(stars: Sequence[StellarParameters]) -> StellarParameters:
     """Crowding changes with the aperture; the others are a catalogue's and rarely differ."""
     stated = [asdict(star) for star in stars]
     values = {name: [s[name] for s in stated if s[name] is not None] for name in stated[0]}
-    merged = StellarParameters(**{name: found[0] for name, found in values.items() if found})
+    first = StellarParameters(**{name: found[0] for name, found in values.items() if found})
     if values["crowding"]:
-        return replace(merged, crowding=float(np.median(values["crowding"])))
-    return merged
+        return replace(first, crowding=float(np.median(values["crowding"])))
+    return first

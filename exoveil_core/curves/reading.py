@@ -1,6 +1,6 @@
 """Light curves from files."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from exoveil_core.curves.choices import AUTOMATIC, Choices
@@ -47,21 +47,6 @@ def read_stars(
                 raise
             refused(file, refusal)
     return join_by_star(curves, refused)
-
-
-def read_star(paths: Sequence[Path], refused: Refused | None = None) -> LightCurve:
-    """One of `group_by_star`'s groups. If no file is good, the last one's refusal is raised."""
-    refusals: dict[Path, InputError] = {}
-    stars = read_stars(paths, refused=refusals.__setitem__ if refused else None)
-    last = None if stars else refusals.popitem()[1]
-    if refused:
-        for path, refusal in refusals.items():
-            refused(path, refusal)
-    if last:
-        raise last
-    if len(stars) > 1:
-        raise InputError(f"{stars[0].star} and {stars[1].star} are not known to be one star.")
-    return stars[0]
 
 
 def join_by_star(

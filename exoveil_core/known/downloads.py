@@ -1,19 +1,17 @@
 """Fetching the catalogues that the archives serve."""
 
-import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote_plus, urlsplit
 
 import requests
 
-from exoveil_core.curves.formats.unpacking import require_within_limit
+from exoveil_core.downloading import download, retried
 from exoveil_core.errors import InputError
 from exoveil_core.known.reading import Catalogue, NotACatalogue, read_catalogue
 
-TIMEOUT_SECONDS = (10.0, 120.0)  # to connect, and between bytes: ExoFOP builds its tables slowly
-LONGEST_SECONDS = 600.0
-PAUSES_SECONDS = (0.0, 1.0, 4.0)  # before each try
+TIMEOUT_SECONDS = 120.0  # ExoFOP builds its tables slowly
+ATTEMPTS, PAUSE_SECONDS = 3, 1.0
 _PLANET = "pl_name,pl_tranmid,pl_tranmiderr1,pl_orbper,pl_orbpererr1,pl_trandur,pl_trandep"
 
 
@@ -58,24 +56,19 @@ def address_of(name: str, mirror: str | None = None) -> str:
     return f"{mirror.rstrip('/')}/{name}" if mirror else ADDRESSES[name]
 
 
-def download(address: str, file: Path) -> None:
-    host, cause = urlsplit(address).hostname or address, ""
-    for pause in PAUSES_SECONDS:
-        time.sleep(pause)
-        try:
-            return _fetch(address, file)
-        except requests.HTTPError as error:
-            status = getattr(error.response, "status_code", 500)
-            cause = f"{host} answered with error {status}"
-            if status < 500 and status != 429:
-                break
-        except requests.Timeout:
-            cause = f"{host} did not answer in time"
-        except requests.exceptions.ChunkedEncodingError:
-            cause = f"the download from {host} broke off"
-        except requests.RequestException:
-            cause = f"{host} cannot be reached"
-    raise InputError(cause)
+def save(address: str, file: Path) -> None:
+    host = urlsplit(address).hostname or address
+    try:
+        content = retried(lambda: download(address, TIMEOUT_SECONDS), ATTEMPTS, PAUSE_SECONDS)
+    except requests.HTTPError as error:
+        raise InputError(f"{host} answered with error {error.response.status_code}") from error
+    except requests.Timeout as error:
+        raise InputError(f"{host} did not answer in time") from error
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise InputError(f"the download from {host} broke off") from error
+    except requests.RequestException as error:
+        raise InputError(f"{host} cannot be reached") from error
+    file.write_bytes(content)
 
 
 def read_download(file: Path) -> Catalogue:
@@ -84,17 +77,3 @@ def read_download(file: Path) -> Catalogue:
         if (read := read_catalogue(file)).layout.title == HOLDS[file.name]:
             return read
     raise InputError("the archive sent something other than the table")
-
-
-def _fetch(address: str, file: Path) -> None:
-    deadline = time.monotonic() + LONGEST_SECONDS
-    with (
-        requests.get(address, timeout=TIMEOUT_SECONDS, stream=True) as response,
-        file.open("wb") as saved,
-    ):
-        response.raise_for_status()
-        for chunk in response.iter_content(2**16):
-            saved.write(chunk)
-            require_within_limit(saved.tell())
-            if time.monotonic() > deadline:
-                raise requests.Timeout

@@ -1,4 +1,5 @@
 import io
+import os
 
 import astropy.units as u
 import numpy as np
@@ -148,3 +149,14 @@ def test_deleting_spares_votes_rounds_and_what_came_after_the_plan(each_database
     # An open desk must not find another candidate under the old id.
     assert queue(one_transit())[0] > last
     assert deleting.carry_out(plan, with_stars=True, by=owner()) == (0, 0)
+
+
+def test_an_export_goes_through_a_link_or_into_a_pipe_without_replacing_it(exoveil, tmp_path):
+    add_star("KIC 1", [320])
+    (link := tmp_path / "link.csv").symlink_to(tmp_path / "shared.csv")
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        for file in (link, pipe):
+            exoveil("export", file)
+        assert reader.read() == (tmp_path / "shared.csv").read_bytes()
+    assert link.is_symlink() and pipe.is_fifo()

@@ -22,7 +22,7 @@ def load(tmp_path):
 @pytest.fixture
 def archives(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(downloads, "PAUSES_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(downloads, "PAUSE_SECONDS", 0)
     with serving_catalogues() as state:
         monkeypatch.setenv("EXOVEIL_CATALOGUE_URL", state.url)
         yield state
@@ -60,6 +60,13 @@ def test_the_longer_of_two_tables_gives_the_verdict(load):
     load(KOIS + "3,K00003.01,CANDIDATE,5,140,2,100\n", "cumulative.csv")
     load(KOIS.replace("CONFIRMED", "CANDIDATE"), "older.csv")
     assert vetting.candidate(add_star("KIC 1", [320])[0]).known_kind == "planet"
+
+
+def test_the_filter_knows_a_star_s_other_number_and_its_planet(load):
+    ids = add_star("KIC 1", [320], alias="TIC 77") + add_star("KIC 2", [320])
+    load(KOIS)
+    for name in ("tic 77", "KOI-1."):
+        assert [row.id for row in catalogue.listed(Selection(star=name))] == ids[:1]
 
 
 def test_a_search_makes_no_database_and_a_saved_one_is_matched(home, load, search):
@@ -106,7 +113,7 @@ def test_a_broken_download_loses_nothing(archives, load, monkeypatch, faults, bo
     load(KOIS + "3,K00003.01,CANDIDATE,5,140,2,100\n", "koi_cumulative.csv")
     ids = add_star("KIC 1", [320])
     if "hang" in faults:
-        monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", (5, 0.5))
+        monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.5)
     archives.faults["koi_cumulative.csv"], archives.files["koi_cumulative.csv"] = faults, body
     change = known.update(by=owner())
     assert cause in change.failures["koi_cumulative.csv"]
@@ -129,5 +136,5 @@ def test_the_commands(archives):
     archives.faults["ctoi.csv"] = [404]
     updated = run("catalogue", "update")
     assert updated.returncode == 1 and "toi.csv: 1 TOIs" in updated.stdout
-    assert updated.stderr.count("\n") == 1 and "ctoi.csv (127.0.0.1 answered" in updated.stderr
+    assert updated.stderr.count("\n") == 1 and "ctoi.csv (the archive does not" in updated.stderr
     assert "KOIs, downloaded" in run("catalogue").stdout

@@ -8,7 +8,7 @@ from db.tables import Label, Star
 from exoveil_app.access import owner
 from exoveil_app.storage import packing, workspace
 from exoveil_app.workflows import catalogue, dossiers, vetting
-from exoveil_app.workflows.queueing import enqueue, enqueue_many
+from exoveil_app.workflows.queueing import enqueue, enqueue_many, withdraw
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import AddedTransit, Source, select_rows
 from exoveil_core.curves.reading import read_curve
@@ -111,6 +111,18 @@ def test_a_weak_event_can_be_queued_by_hand(search, star):
     again = enqueue(found, also=[weakest], by=owner())
     assert again.new == 1
     assert not vetting.candidate(again.candidate_ids[weakest]).is_candidate
+
+
+def test_withdrawing_a_search_spares_votes_and_what_was_there_before(search, star):
+    withdraw(enqueue(search(star), by=owner()), by=owner())
+    assert stored_curves() == []
+    enqueue(search(days(star, 0, 30)), by=owner())
+    withdraw(enqueue(search(star), by=owner()), by=owner())
+    assert (len(stored_near(15)), stored_near(45)) == (1, [])
+    queued = enqueue(search(star), by=owner())
+    vetting.cast_vote(stored_near(45)[0], Label.PLANET, by=owner())
+    withdraw(queued, by=owner())
+    assert stored_near(45)[0].label == Label.PLANET
 
 
 def test_a_stored_curve_gives_the_same_features_again(search, star):

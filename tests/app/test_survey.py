@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 
 import dask
@@ -94,6 +95,32 @@ def test_a_stopped_survey_resumes_with_only_what_is_left_or_changed(folder, monk
     assert [row.star.name for row in candidates()] == ["TIC 1", "TIC 12", "TIC 4", "TIC 8"]
     assert vetting.candidate(first.id).label == Label.PLANET
     assert results.funnel(ended.id).searched == 12
+
+
+def test_resuming_while_the_folder_is_away_forgets_nothing(tmp_path):
+    ended = survey(folder := write_folder(tmp_path / "curves", 2))
+    folder.rename(tmp_path / "elsewhere")
+    with pytest.raises(InputError, match="is not there now"):
+        running.run(ended.id, SERIAL, by=owner())
+    assert results.funnel(ended.id).searched == 2
+
+
+def test_a_star_that_is_spelt_in_two_ways_is_searched_once():
+    names = ["tic55", "TIC 55", "TOI-813.01", "toi 813", "12"]
+    assert Sources.of(names=names).names == ["TIC 55", "TOI-813", "12"]
+
+
+def test_the_loss_of_the_scheduler_is_a_message(folder):
+    with ExitStack() as cluster:
+        address, _ = cluster.enter_context(dask_cluster(0))
+
+        def kill_it(row):
+            if row.stage == dispatching.WAITING:
+                cluster.close()
+
+        with pytest.raises(InputError, match="scheduler was lost"):
+            survey(folder, cluster=Cluster(address), progress=kill_it)
+    assert states.listed()[0].state == State.FAILED
 
 
 def test_a_star_that_cannot_be_stored_does_not_hold_up_the_others(folder, monkeypatch):

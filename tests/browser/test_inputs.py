@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from exoveil_app.access import owner
-from exoveil_app.workflows import rounds, vetting
+from exoveil_app.workflows import catalogue, rounds, vetting
 from tests.browser import driving
 from tests.holdings import publish_kepler_9000
 from tests.running import serving
@@ -87,3 +87,11 @@ def test_an_ambiguous_file_is_settled_and_a_bad_one_loses_nothing(page, address)
     driving.press(page, "1 file")
     driving.press(page, "Change, and search again")
     expect(page.get_by_role("button", name="Search the other 2 files")).to_be_visible()
+    driving.press(page, "Choose columns, unit and time")
+    choose(page, "File", "1. dump.txt")
+    choose(page, "Time system", "BKJD")
+    driving.press(page, "Read it this way")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    driving.press(page, "Search the other 2 files")
+    expect(page.locator(".xtitle")).to_have_text("BJD − 2454833 (days)")
+    assert [row.star.bjd_offset for row in catalogue.listed(limit=9)] == [2454833]

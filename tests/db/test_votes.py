@@ -50,7 +50,6 @@ def test_any_run_of_votes_undos_and_decisions_matches_a_plain_model(database, ad
             fallback = Label.DISPUTED if sure else Label.UNSURE if now else None
             expected = decision or next(iter(winners), fallback)
             assert session.get(Candidate, candidate).label is expected
-            assert votes.recompute(session, candidate) is expected
 
 
 def test_a_new_vote_outranks_ones_own_from_a_clock_that_ran_ahead(database, add_candidates):
@@ -60,7 +59,7 @@ def test_a_new_vote_outranks_ones_own_from_a_clock_that_ran_ahead(database, add_
     with database.writing() as session:
         session.add(Vote(candidate_id=candidate, label=Label.BINARY, created_at=tomorrow, **common))
         votes.cast(session, candidate, label=Label.PLANET, **common)
-        assert votes.recompute(session, candidate) is Label.PLANET
+        assert session.get(Candidate, candidate).label is Label.PLANET
 
 
 def test_the_sample_by_lot_includes_what_the_model_picked_first(database, add_candidates):

@@ -21,6 +21,7 @@ def upgrade() -> None:
     op.add_column("candidates", sa.Column("dips", sa.Integer(), server_default="1", nullable=False))
     op.add_column("candidates", sa.Column("repeat_period", sa.Double()))
     op.add_column("stars", sa.Column("alias", sa.Text()))
+    op.create_index("ix_stars_alias", "stars", ["alias"])
     op.add_column("stars", sa.Column("files", sa.Text()))
     op.execute(COUNT_LOOKALIKES)
     _create(

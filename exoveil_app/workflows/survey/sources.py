@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from exoveil_core import InputError
 from exoveil_core.archive import Selection
-from exoveil_core.archive.names import is_star_name
+from exoveil_core.archive.names import is_star_name, tidy
 from exoveil_core.curves.choices import Choices
 
 MOST_NAMES = 200_000
@@ -49,7 +50,7 @@ class Sources:
         for kind, check in CHECKS.items():
             options[kind] = {name: value for name, value in options.get(kind, {}).items() if value}
             check(**options[kind])  # now, and not once for every star
-        return cls(sorted(files), list(dict.fromkeys(stars)), **options)
+        return cls(sorted(files), list(dict.fromkeys(map(_spelt, stars))), **options)
 
     @property
     def hash(self) -> str:
@@ -92,6 +93,13 @@ def parse_names(text: str) -> list[str]:
                     return [f"{prefix} {c}".strip() if c.isdecimal() else c for c in cells if c]
     filled = (list(filter(None, row)) for row in rows)
     return [name for row in filled for name in (row if all(map(is_star_name, row)) else row[:1])]
+
+
+def _spelt(name: str) -> str:
+    """So that a star is searched once. Fetching a bad name will record what is wrong with it."""
+    with suppress(InputError):
+        return tidy(name)
+    return name
 
 
 def _names_listed_in(path: Path) -> list[str]:

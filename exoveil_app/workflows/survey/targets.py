@@ -50,6 +50,8 @@ def list_targets(sources: Sources) -> list[Target]:
     files: dict[str, Path] = {}
     tables: dict[Path, None] = {}
     for path in map(Path, sources.paths):
+        if not path.exists():  # going on would forget all that was done of it
+            raise InputError(f"{path} is not there now. Is its disk mounted?")
         found = [path] if path.suffix.lower() == ".parquet" else sorted(path.glob("*.parquet"))
         tables |= dict.fromkeys(table for table in found if table.is_file())
         try:

@@ -93,7 +93,7 @@ def test_a_broken_download_is_retried_and_never_cached(archive, mast, fault):
     [
         (mission_file("TIC 901", 1683), "it is of TIC 901"),
         (mission_file("TIC", 1683), "does not name its star"),
-        (None, "status 404"),
+        (None, "error 404"),
     ],
     ids=["a neighbour", "no identifier", "withdrawn"],
 )

@@ -8,7 +8,7 @@ import pytest
 
 from exoveil_core.curves.corpus import read_table, read_table_rows, read_table_stars, table_stars
 from exoveil_core.curves.folders import files_at, group_by_star
-from exoveil_core.curves.reading import read_star, read_stars
+from exoveil_core.curves.reading import read_stars
 from exoveil_core.errors import InputError
 
 PLACE = {"RA_OBJ": 291.23456, "DEC_OBJ": 41.56789}
@@ -33,7 +33,7 @@ def write_star(star, write_fits):
 def test_kepler_and_tess_files_at_one_place_share_kepler_s_axis(star, write_star):
     paths = [write_star("TIC 9", north=0.3, TESSMAG=11.4), write_star("KIC 5", KEPMAG=12.0)]
     (group,) = group_by_star(paths)
-    curve = read_star(group.paths)
+    (curve,) = read_stars(group.paths)
     assert (group.star, curve.star, curve.aliases) == ("KIC 5", "KIC 5", ("TIC 9",))
     assert (curve.bjd_offset, curve.stellar.magnitude) == (2454833, 12)
     np.testing.assert_allclose(curve.time, np.r_[star[0], star[0] + 2167])
@@ -54,8 +54,6 @@ def test_kepler_and_tess_files_at_one_place_share_kepler_s_axis(star, write_star
 def test_stars_that_may_differ_are_never_joined(write_star, stars):
     paths = [write_star(name, **keywords) for name, keywords in stars.items()]
     assert len(read_stars(paths)) == len(group_by_star(paths)) == len(stars)
-    with pytest.raises(InputError, match="not known to be one star"):
-        read_star(paths)
 
 
 def test_a_folder_is_grouped_as_reading_it_would(star, write_table, write_fits, tmp_path):
@@ -77,10 +75,10 @@ def test_a_folder_is_grouped_as_reading_it_would(star, write_table, write_fits, 
         (None, 1),
     ]
     refused = {}
-    assert read_star(groups[0].paths, refused.__setitem__).time.size == 3 * 301
+    assert read_stars(groups[0].paths, refused=refused.__setitem__)[0].time.size == 3 * 301
     assert [path.name for path in refused] == ["cut.fits", "TIC42.csv"]
     with pytest.raises(InputError, match=r"f\.csv: it is empty"):
-        read_star(groups[3].paths, refused.__setitem__)
+        read_stars(groups[3].paths)
 
 
 def test_real_files_are_named_by_their_beginnings_as_by_the_whole(shared_data):
@@ -94,7 +92,7 @@ def test_a_table_s_rows_are_joined_by_star_in_any_order(star, tmp_path, row_grou
     time, flux = star
     rows = [
         {
-            "star": f"TIC {n}",
+            "star": f"TIC {n}" if part else f"tic{n}",
             "segment": part,
             "time": time + 30 * part + n,
             "flux": flux * (1 + part),
@@ -123,9 +121,13 @@ def test_a_table_s_rows_are_joined_by_star_in_any_order(star, tmp_path, row_grou
 
 
 @pytest.mark.parametrize(
-    "columns", [{"star": ["a"]}, {"star": ["a"], "time": [1.0], "flux": [1.0]}]
+    ("columns", "cause"),
+    [
+        ({"star": ["a"]}, "not a Parquet table with"),
+        ({"star": ["a"], "time": [1.0], "flux": [1.0]}, "a row for each point"),
+    ],
 )
-def test_another_kind_of_table_is_refused(tmp_path, columns):
+def test_another_kind_of_table_is_refused(tmp_path, columns, cause):
     pd.DataFrame(columns).to_parquet(tmp_path / "t.parquet")
-    with pytest.raises(InputError, match="not a Parquet table with"):
+    with pytest.raises(InputError, match=cause):
         list(read_table(tmp_path / "t.parquet"))
