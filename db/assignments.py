@@ -7,9 +7,9 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from db import models, votes
-from db.blindness import voted_by
-from db.consensus import undoable
-from db.tables import Label
+from db.blindness import IS_BLIND, voted_by
+from db.consensus import standing, undoable
+from db.tables import Candidate, Label
 from db.tables.rounds import Assignment, Item, Round, TrialVote
 from db.tables.votes import Act
 
@@ -62,7 +62,7 @@ def cast(
         return False
     if candidate_id := _labels(round_, item):
         votes.add(session, candidate_id, vetter=vetter, label=label, note=note)
-        if round_.at_random:
+        if round_.at_random and session.get_one(Candidate, candidate_id).at_random:
             votes.mark_drawn(session, candidate_id)
     else:
         _add_trial(session, item, vetter=vetter, label=label, note=note)
@@ -82,6 +82,13 @@ def undo(session: Session, round_: Round, item: Item, *, vetter: str) -> bool:
         _add_trial(session, item, vetter=vetter, label=previous, note="", is_undo=True)
     _stand(session, item, vetter, previous)
     return True
+
+
+def follow(session: Session, candidate_id: int, vetter: str) -> None:
+    """A vote from an open round was changed outside it, at the candidate's own link."""
+    query = select(Item).join(Round).where(Item.candidate_id == candidate_id, IS_BLIND)
+    if item := session.scalar(query.where(voted_by(vetter))):
+        _stand(session, item, vetter, standing(votes.history(session, candidate_id)).get(vetter))
 
 
 def history(session: Session, round_: Round, item: Item) -> Sequence[Act]:

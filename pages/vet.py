@@ -17,7 +17,7 @@ number = here.current(visitor)
 try:
     sheet = None if number is None else here.route.sheet(number, visitor)
 except vetting.Withheld as refusal:
-    ending.withheld(refusal.candidate_id)
+    ending.withheld(refusal.candidate_id, visitor)
     st.stop()
 if sheet is None:
     ending.nothing_to_show(visitor, asked_for_one=number is not None)

@@ -15,6 +15,7 @@ from db.tables import Candidate, Label
 from db.tables.rounds import Injection, Item, Member, Round
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
+from exoveil_app.workflows.vetting import LOT_EVERY
 from exoveil_core import InputError
 
 MOST_CANDIDATES, MOST_ADDED, MOST_VOTES, LONGEST_NAME = 10_000, 200, 100, 80
@@ -35,6 +36,13 @@ class Plan:
     shows_verdict: bool = False
     is_practice: bool = False
 
+    @property
+    def by_lot(self) -> int:
+        """How many are drawn, as in the queue: what the model picks is a biased sample."""
+        if self.among or self.candidate_ids or self.is_practice:
+            return 0
+        return self.count if self.order is Order.RANDOM else self.count // LOT_EVERY
+
 
 def create(plan: Plan, *, by: Actor, progress: Callable[[float], None] | None = None) -> Round:
     require(by, Role.LEAD)
@@ -48,13 +56,15 @@ def create(plan: Plan, *, by: Actor, progress: Callable[[float], None] | None = 
         injections = inject(models, plan.added, progress)
     with workspace.database().writing() as session:
         candidates = _pick(session, plan)
+        for drawn in candidates[: plan.by_lot]:
+            drawn.at_random = True
         round_ = Round(
             name=plan.name.replace("\0", "").strip(),
             created_by=by.name,
             is_practice=plan.is_practice,
             shows_verdict=plan.shows_verdict,
             is_anonymous=bool(injections),
-            at_random=plan.order is Order.RANDOM and not (plan.among or plan.candidate_ids),
+            at_random=plan.by_lot > 0,
         )
         _staff(session, round_, plan.people, 1 if plan.is_practice else plan.votes_each)
         _fill(session, round_, [*candidates, *injections])
@@ -149,7 +159,9 @@ def _pick(session: Session, plan: Plan) -> Sequence[Candidate]:
         query = query.where(Candidate.label.in_(plan.among))
     elif not plan.is_practice:
         query = query.where(Candidate.label.is_(None))
-    found = session.scalars(query.order_by(*queue.RANKINGS[plan.order]).limit(plan.count)).all()
+    drawn = session.scalars(query.order_by(Candidate.lottery).limit(plan.by_lot)).all()
+    ranked = session.scalars(query.order_by(*queue.RANKINGS[plan.order]).limit(plan.count))
+    found = list(dict.fromkeys([*drawn, *ranked]))[: plan.count]
     if not found:
         raise InputError(
             "Practice takes its answers from labelled candidates outside the open rounds, and "

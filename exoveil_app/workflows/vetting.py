@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db import blindness, queue, votes
+from db import assignments, blindness, queue, votes
 from db.consensus import CHOICES
 from db.queue import Order
 from db.tables import Candidate, Label, Vote
@@ -87,6 +87,7 @@ def cast_vote(
         is_new = votes.cast(
             session, seen.id, vetter=by.name, label=label, note=note, model_id=seen.model_id
         )
+        assignments.follow(session, seen.id, by.name)
         if at_random:
             votes.mark_drawn(session, seen.id)
     return is_new
@@ -96,7 +97,9 @@ def undo_vote(seen: Candidate, *, by: Actor) -> bool:
     """Take back this person's last vote on it; False if they have none."""
     require(by, Role.VETTER)
     with workspace.database().writing() as session:
-        return votes.undo(session, seen.id, vetter=by.name)
+        was_undone = votes.undo(session, seen.id, vetter=by.name)
+        assignments.follow(session, seen.id, by.name)
+    return was_undone
 
 
 def decide(candidate_id: int, label: Label | None, *, by: Actor, note: str = "") -> None:

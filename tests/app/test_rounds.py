@@ -147,10 +147,23 @@ def test_practice_labels_nothing_and_scores_first_votes(ids):
 
 
 @pytest.mark.parametrize("order", list(Order))
-def test_only_a_round_drawn_by_lot_gives_a_random_sample(ids, order):
-    work_through(start(count=3, order=order), ONE)
-    drawn = sum(vetting.candidate(number).at_random for number in ids)
-    assert drawn == (3 if order is Order.RANDOM else 0)
+def test_one_in_five_is_drawn_by_lot_unless_all_are(ids, order):
+    lowest = min(ids, key=lambda number: vetting.candidate(number).lottery)
+    work_through(start(count=5, order=order), ONE)
+    drawn = [number for number in ids if vetting.candidate(number).at_random]
+    assert len(drawn) == (5 if order is Order.RANDOM else 1)
+    assert lowest in drawn
+    assert vetting.label_counts() == {Label.PLANET: 5, None: 1}
+
+
+def test_a_round_follows_a_vote_changed_at_the_candidates_own_link(ids):
+    round_ = start(count=1)
+    for person in ONE, TWO:
+        work_through(round_, person)
+    vetting.cast_vote(vetting.candidate(ids[0]), Label.BINARY, by=ONE)
+    assert board.board(round_, by=ONE).confusion[0, :2].tolist() == [0, 1]
+    vetting.undo_vote(vetting.candidate(ids[0]), by=ONE)
+    assert board.board(round_, by=ONE).confusion[0, :2].tolist() == [1, 0]
 
 
 def test_roles_membership_and_closing_are_enforced(ids):

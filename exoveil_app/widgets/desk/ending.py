@@ -13,10 +13,11 @@ from exoveil_app.widgets.desk.routes import RoundRoute
 from exoveil_app.workflows import round_votes, rounds, vetting
 
 
-def withheld(candidate_id: int) -> None:
+def withheld(candidate_id: int, visitor: Actor) -> None:
     st.title("This candidate is in an open round", anchor=False)
-    st.write("Votes are blind, so it shows here once you have voted on it, or the round is closed.")
-    if round_ := rounds.holding(candidate_id):
+    st.write("Votes are blind, so it shows once the round is closed, or to those who voted on it.")
+    round_ = rounds.holding(candidate_id)
+    if round_ and round_votes.takes_part(visitor, round_):
         link(frame.VET, "Vote in the round", "how_to_vote", round=round_.id)
     st.page_link(frame.VET, label="Go to the queue", icon=":material/list:")
 

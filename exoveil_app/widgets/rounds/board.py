@@ -49,8 +49,8 @@ def _live(round_: Round) -> None:
         _figures(stands)
     if stands.is_partial:
         st.caption(
-            "Votes are blind, so these figures leave out what you have yet to vote on, until its "
-            "round is closed."
+            "Votes are blind, so until a round is closed these figures cover only what you have "
+            "voted on."
         )
     people, confusion = st.columns(2, gap="large")
     with people:

@@ -21,6 +21,7 @@ AMONG: dict[str, Sequence[Label]] = {
     "Labelled planet candidate": (Label.PLANET,),
 }
 LISTED, LABELLED = "By their numbers", "With a settled label"
+BY_LOT = "Of candidates with no label, one in five is always drawn by lot, for calibration."
 USUAL_VOTES = 3
 
 
@@ -38,7 +39,7 @@ def new_round(visitor: Actor) -> None:
                 listed = st.text_input("Numbers", placeholder="12, 15, 40-60")
             else:
                 orders = [Order.RANDOM] if is_practice else list(Order)
-                order = st.selectbox("Picked by", orders, format_func=str.capitalize)
+                order = st.selectbox("Picked by", orders, format_func=str.capitalize, help=BY_LOT)
                 count = st.number_input("At most", 1, rounds.MOST_CANDIDATES, 50, step=10)
         people, votes_each = _staff(None, None, asks_votes=not is_practice)
         if not is_practice:

@@ -35,7 +35,7 @@ def screen(round_: Round | None, visitor: Actor) -> None:
         row = vetting.candidate(number) if number else None
         sheet = sheets.of_candidate(row.id, by=visitor) if row else None
     except vetting.Withheld as refusal:
-        ending.withheld(refusal.candidate_id)
+        ending.withheld(refusal.candidate_id, visitor)
         return
     with st.container(horizontal=True, vertical_alignment="center", key="case"):
         if sheet:
