@@ -9,6 +9,7 @@ from exoveil_app.cli import (
     backup,
     catalogue,
     completeness,
+    demo,
     export,
     fetch,
     models,
@@ -29,6 +30,7 @@ cli = typer.Typer(
 )
 for module in (
     app,
+    demo,
     search,
     fetch,
     survey,

@@ -1,0 +1,28 @@
+"""The templates and style sheets. Whatever goes into a template is escaped, nicknames above all."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from exoveil_app.figures import style
+from exoveil_app.server.notices import LOGO
+
+FOLDER = Path(__file__).with_name("templates")
+TEMPLATES = Environment(
+    loader=FileSystemLoader(FOLDER),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.globals["logo"] = LOGO
+
+
+def render(template: str, **values: Any) -> str:
+    return TEMPLATES.get_template(template).render(values)
+
+
+def style_sheet(name: str) -> str:
+    return render("common.css", style=style) + (FOLDER / name).read_text(encoding="utf-8")

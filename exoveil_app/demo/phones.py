@@ -1,0 +1,145 @@
+"""The audience's server. It has a port of its own and three routes, so there is no more to reach.
+
+A phone gets one small page, and asks each second whether that has changed.
+"""
+
+import socket
+from datetime import timedelta
+from functools import lru_cache
+from threading import Thread
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl
+from zlib import crc32
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from exoveil_app.demo import markup
+from exoveil_app.demo.rates import Rate
+from exoveil_app.figures import projected
+from exoveil_app.server import cookies
+from exoveil_app.workflows.demo.room import LONGEST_NICKNAME, Guest
+from exoveil_app.workflows.demo.show import Show
+from exoveil_core import InputError
+
+if TYPE_CHECKING:
+    from exoveil_app.workflows.demo.studies import Study
+
+LARGEST_FORM = 1000  # bytes
+MOST_CONNECTIONS = 2000
+STYLE = markup.style_sheet("phone.css")
+HEADERS = {"Cache-Control": "no-store"}
+
+
+class Phones:
+    def __init__(self, show: Show) -> None:
+        self.show = show
+        self.of_guest = Rate(per_second=4, burst=20)
+        # By address, which a whole room may share behind a router.
+        self.of_stranger = Rate(per_second=20, burst=3 * max(show.places, 100))
+        self.of_joining = Rate(per_second=2, burst=100)
+        routes = [
+            Route("/", self.page),
+            Route("/join", self.join, methods=["POST"]),
+            Route("/vote", self.vote, methods=["POST"]),
+        ]
+        self.app = Starlette(
+            routes=routes,
+            exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},
+        )
+
+    async def page(self, request: Request) -> Response:
+        content = self._content(self._admit(request))
+        if request.query_params.get("seen") == _version(content):
+            return Response(status_code=204, headers=HEADERS)
+        return _page(content)
+
+    async def join(self, request: Request) -> Response:
+        if self._admit(request):
+            return RedirectResponse("/", 303)
+        nickname = (await _form(request)).get("nickname", "")
+        if not self.of_joining.allows(_address(request)):
+            return _page(self._content(None, "Many are joining. Try again.", nickname), 429)
+        try:
+            token = self.show.visit.room.join(nickname)
+        except InputError as refusal:
+            return _page(self._content(None, str(refusal), nickname), 400)
+        return cookies.redirect_with(token, timedelta(hours=12), request, "/")
+
+    async def vote(self, request: Request) -> Response:
+        guest, form = self._admit(request), await _form(request)
+        question, answer = form.get("question", ""), form.get("answer")
+        if not question.isdecimal() or answer not in ("planet", "other"):
+            raise HTTPException(400, "That is no vote.")
+        if guest:
+            self.show.vote(guest, int(question), answer == "planet")
+        return RedirectResponse("/", 303)
+
+    def _admit(self, request: Request) -> Guest | None:
+        token = cookies.read(request.cookies)
+        guest = self.show.visit.room.guest(token)
+        if self.of_guest.allows(token) if guest else self.of_stranger.allows(_address(request)):
+            return guest
+        raise HTTPException(429, "Too many requests. Wait a moment.", {"Retry-After": "1"})
+
+    def _content(self, guest: Guest | None, refusal: str = "", nickname: str = "") -> str:
+        show, visit = self.show, self.show.visit
+        if guest is None:
+            values = {"refusal": refusal, "nickname": nickname, "longest": LONGEST_NICKNAME}
+            return markup.render("phone/joining.html", **values)
+        question = visit.question if show.studies else None
+        study = None if question is None else show.asked(visit)[question]
+        return markup.render(
+            "phone/playing.html",
+            guest=guest,
+            visit=visit,
+            question=question,
+            study=study,
+            chart=study and _chart(study),
+            scores=show.studies and show.scores(visit),
+        )
+
+
+def serve(show: Show, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        Phones(show).app,
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,  # or a phone could claim any address
+        server_header=False,
+        headers=[("connection", "close")],  # a laptop may allow fewer open sockets than guests
+        limit_concurrency=MOST_CONNECTIONS,
+    )
+    Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True).start()
+
+
+def _page(content: str, status: int = 200) -> Response:
+    page = markup.render("phone/page.html", content=content, version=_version(content), css=STYLE)
+    return HTMLResponse(page, status, HEADERS)
+
+
+def _version(content: str) -> str:
+    return str(crc32(content.encode()))
+
+
+def _address(request: Request) -> str | None:
+    return request.client.host if request.client else None
+
+
+async def _form(request: Request) -> dict[str, str]:
+    """Starlette's own parser would take uploads."""
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > LARGEST_FORM:
+            raise HTTPException(413, "That is too long for a nickname or a vote.")
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+@lru_cache(maxsize=16)
+def _chart(study: "Study") -> str:
+    return projected.dip(study.case.close_up, study.case.event, (640, 500), type_size=24)

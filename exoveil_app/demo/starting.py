@@ -1,0 +1,82 @@
+"""Cutting the process off from real work, and starting the servers."""
+
+import os
+import socket
+import webbrowser
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import NamedTuple
+
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from streamlit import get_option
+
+from exoveil_app.demo import phones
+from exoveil_app.server import addresses
+from exoveil_app.server.gate import keep_local
+from exoveil_app.server.launching import SITE, launch
+from exoveil_app.server.notices import notice
+from exoveil_app.workflows.demo.exhibits import TOUR, Exhibit
+from exoveil_app.workflows.demo.show import Show
+from exoveil_core import InputError
+
+show: Show  # the one of this process, which the Streamlit script draws
+
+
+class Audience(NamedTuple):
+    address: str | None  # None for every address of this computer
+    port: int
+    places: int
+
+
+def start(
+    cast: Mapping[str, Exhibit], audience: Audience | None, *, port: int | None, browser: bool
+) -> None:
+    """Runs until it is interrupted."""
+    global show
+    show = _with_phones(cast, audience) if audience else Show(cast)
+    with TemporaryDirectory(prefix="exoveil-demo-") as scratch:
+        for name in [name for name in os.environ if name.startswith("EXOVEIL_")]:
+            del os.environ[name]
+        os.environ["EXOVEIL_HOME"] = scratch
+        os.chdir(SITE)  # where Streamlit finds the project's settings
+        script = Path(__file__).with_name("app.py")
+        launch(script, address="127.0.0.1", browser=browser, port=port, baseUrlPath="")
+
+
+def keep_presenter(request: HTTPConnection, path: str) -> Response | None:
+    if keep_local(request, path) is None:
+        return None
+    return notice(403, "For the presenter only", "To join the game, scan the code on the screen.")
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    url = addresses.of_this_server()
+    print(f"The demo is at {url}, for this computer only. Ctrl-C ends it.", flush=True)
+    if show.link:
+        print(f"Phones join at {show.link}, and reach the game alone.", flush=True)
+    if show.cast[TOUR].curve.simulated:
+        print("The stars are simulated. For real ones: exoveil demo --prepare", flush=True)
+    if not get_option("server.headless"):
+        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    yield
+
+
+def _with_phones(cast: Mapping[str, Exhibit], audience: Audience) -> Show:
+    where = audience.address or addresses.EVERYWHERE
+    try:
+        listener = socket.create_server((where, audience.port), backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise InputError(
+            f"Phones cannot be served at {where}:{audience.port}: {cause}. "
+            "Choose with --address and --audience-port."
+        ) from error
+    host = addresses.on_the_network() if where == addresses.EVERYWHERE else where
+    opened = Show(cast, f"http://{host}:{audience.port}", audience.places)
+    phones.serve(opened, listener)
+    return opened

@@ -1,0 +1,116 @@
+"""The demo's stars. Each part is played by a simulated one, until a famous one is prepared."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from exoveil_app.units import HOURS_PER_DAY, PPM
+from exoveil_core.curves.lightcurve import AddedTransit, LightCurve
+from exoveil_core.simulation.stars import SUN, Binary, simulate_star
+
+TOUR, HIDING = "tour", "hiding"  # every other part is a question of the game
+DAYS, MIDDLE = 40.0, 22.6
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    name: str
+    story: str  # what is known of it, for after the answer
+    curve: LightCurve
+    time: float | None = None  # of the dip, on the curve's axis; None for the star's best event
+    hours: float = 8.0
+    is_planet: bool = False
+
+
+@dataclass(frozen=True)
+class Famous:
+    name: str
+    story: str
+    star: str
+    segment: dict[str, str]  # for `Selection.of`
+    span: tuple[float, float]  # BJD
+    bjd: float
+    hours: float
+    is_planet: bool = True
+
+    def exhibit(self, curve: LightCurve) -> Exhibit:
+        time = self.bjd - (curve.bjd_offset or 0.0)
+        return Exhibit(self.name, self.story, curve, time, self.hours, self.is_planet)
+
+
+# fmt: off
+FAMOUS = {
+    TOUR: Famous(
+        "Kepler-167", "Kepler saw it again 1,071 days later: Kepler-167 e, a cold twin of Jupiter.",
+        "KIC 3239945", {"quarters": "4"}, (2455185.0, 2455275.5), 2455253.2866, 16.2,
+    ),
+    HIDING: Famous(
+        "Kepler-167", "",
+        "KIC 3239945", {"quarters": "5"}, (2455276.0, 2455316.0), 2455290.0, 24.0,
+    ),
+    "clear": Famous(
+        "Kepler-90 h", "A giant on a 332-day orbit, the outermost of eight planets.",
+        "KIC 11442793", {"quarters": "5"}, (2455276.0, 2455371.5), 2455305.0962, 14.4,
+    ),
+    "lively": Famous(
+        "HIP 41378 d", "A Neptune-sized planet, which K2 caught just once in 2015.",
+        "EPIC 211311380", {"campaigns": "5"}, (2457139.0, 2457215.0), 2457166.2668, 12.6,
+    ),
+    "noisy": Famous(
+        "TOI-813 b", "It circles a subgiant in 84 days. Planet Hunters TESS volunteers found it.",
+        "TIC 55525572", {"sectors": "5"}, (2458437.0, 2458465.0), 2458454.6777, 14.2,
+    ),
+    "lopsided": Famous(
+        "Boyajian's star", "Too deep and too lopsided for a planet. The best guess is dust.",
+        "KIC 8462852", {"quarters": "8"}, (2455568.0, 2455636.0), 2455625.74, 12.0, False,
+    ),
+}
+# fmt: on
+
+
+def simulated() -> dict[str, Exhibit]:
+    warm = replace(SUN, teff=6900.0, logg=4.2, radius=1.5)
+    cool = replace(SUN, teff=5000.0, logg=4.55, radius=0.8)
+    return {
+        TOUR: _planet("A pulsating star", 3, 13, 1400, noise=1.2e-4, pulsation=2e-3, stellar=warm),
+        HIDING: Exhibit(
+            "A spotted Sun", "", _star(11, noise=1.2e-4, spots=0.003, granulation=3e-5)
+        ),
+        "clear": _planet("A spotted star's planet", 21, 11, 3200, spots=0.008, stellar=cool),
+        "lively": _planet("A pulsator's planet", 22, 7, 1800, pulsation=1e-3, stellar=warm),
+        "noisy": _planet("A faint star's planet", 23, 5, 3000, noise=8e-4, stellar=cool),
+        "shallow": _planet("A small planet", 24, 12, 480, spots=0.001),
+        "faint": _planet("A planet at the limit", 31, 7, 240, spots=0.001),
+        "lopsided": Exhibit(
+            "A telescope settling",
+            "After a pause to send its data home, the telescope's temperature drifts back.",
+            _star(25, gaps=1, ramps=3e-3),
+            22.3,
+        ),
+        "binary": Exhibit(
+            "An eclipsing binary",
+            "A deep V: the edge of another star, too large to be a planet.",
+            _star(26, spots=0.004, binary=Binary(MIDDLE, 60.0, 0.07), stellar=warm),
+            MIDDLE,
+        ),
+        "pixel": Exhibit(
+            "A cosmic ray",
+            "A hit pixel dims at once, and recovers slowly. A transit is symmetric.",
+            _star(27, noise=3e-4, spots=0.002, drops=[(MIDDLE, 2.5e-3)], stellar=cool),
+            MIDDLE + 0.15,
+        ),
+        "granules": Exhibit(
+            "A boiling surface",
+            "Granulation: this star makes dips and bumps like this one all the time.",
+            _star(28, noise=1e-4, granulation=3e-4, stellar=replace(SUN, logg=3.3, radius=4.0)),
+        ),
+    }
+
+
+def _star(seed: int, **effects: Any) -> LightCurve:
+    return simulate_star(seed, days=DAYS, **effects)
+
+
+def _planet(name: str, seed: int, hours: float, ppm: float, **effects: Any) -> Exhibit:
+    transit = AddedTransit(MIDDLE, hours / HOURS_PER_DAY, ppm / PPM)
+    story = f"The transit that was added is {ppm:,} ppm deep and lasts {hours} hours."
+    return Exhibit(name, story, _star(seed, transits=[transit], **effects), MIDDLE, hours, True)

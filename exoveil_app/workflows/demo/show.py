@@ -1,0 +1,140 @@
+"""Where the demo is, and what each key or button does to it."""
+
+import random
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from exoveil_app.workflows.demo.exhibits import HIDING, TOUR, Exhibit
+from exoveil_app.workflows.demo.game import QUESTIONS, Scores, draw_questions
+from exoveil_app.workflows.demo.room import MOST_GUESTS, Guest, Room
+
+if TYPE_CHECKING:
+    from exoveil_app.workflows.demo.studies import Hidden, Study
+    from exoveil_app.workflows.demo.teaching import Lesson
+    from exoveil_core.vetting import Planet
+
+SLIDES = ("title", "star", "expected", "residual", "filter", "verdict", "planet")
+SCENES = (*SLIDES, "hide", "lobby", *["question"] * QUESTIONS, "scores", "retrained")
+EARTHS = (0.5, 0.7, 0.85, 1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.6, 3, 3.5, 3.9, 5, 6.5, 9.1, 11.2, 15)
+HOURS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 24, 30)
+
+
+@dataclass(frozen=True, eq=False)
+class Studies:
+    by_part: dict[str, "Study"]
+    planet: "Planet | None"  # of the tour
+
+
+@dataclass(eq=False)
+class Visit:
+    """All that a reset forgets."""
+
+    room: Room
+    questions: list[str]
+    position: int = 0  # in SCENES
+    size: int = EARTHS.index(3.9)
+    length: int = HOURS.index(10)
+    place: int = field(default_factory=lambda: random.getrandbits(32))
+    lessons: dict[object, Future["Lesson"]] = field(default_factory=dict)  # by their votes
+
+    @property
+    def scene(self) -> str:
+        return SCENES[self.position]
+
+    @property
+    def question(self) -> int | None:
+        return self.position - SCENES.index("question") if self.scene == "question" else None
+
+
+class Show:
+    """`link` is where phones join. Without one, the visitor at the screen plays alone."""
+
+    def __init__(
+        self, cast: Mapping[str, Exhibit], link: str | None = None, places: int = MOST_GUESTS
+    ) -> None:
+        self.cast, self.link, self.places = cast, link, places
+        self._worker = ThreadPoolExecutor(1)
+        self.studies: Studies | None = None  # until the model has loaded
+        self.reset()
+
+    def reset(self) -> None:
+        room = Room(self.places)
+        if not self.link:
+            room.join("You")
+        self.visit = Visit(room, draw_questions(self.cast))
+
+    @cached_property
+    def loading(self) -> Future[None]:
+        """Starts when it is first asked for, which is once the first slide is painted."""
+        return self._worker.submit(self._load)
+
+    def act(self, name: str, value: Any = None) -> None:
+        visit = self.visit
+        match name:
+            case "next":
+                self._next()
+            case "back":
+                visit.position = max(visit.position - 1, 0)
+            case "go":
+                visit.position = SCENES.index(value)
+            case "size" | "length":
+                setattr(visit, name, int(value))
+            case "move":
+                visit.place += 1
+            case "vote" if not self.link and visit.question not in (None, *visit.room.closed):
+                self.vote(visit.room.guests[0], visit.question, value == "planet")
+                self._next()
+            case "remove" if self.link:
+                visit.room.remove(value)
+            case "reset":
+                self.reset()
+
+    def vote(self, guest: Guest, question: int | None, is_planet: bool) -> None:
+        """Counts only for the question that is on the screen."""
+        visit = self.visit
+        if self.studies and question is not None and question == visit.question:
+            visit.room.vote(guest, question, is_planet)
+
+    def asked(self, visit: Visit) -> list["Study"]:
+        assert self.studies
+        return [self.studies.by_part[part] for part in visit.questions]
+
+    def scores(self, visit: Visit) -> Scores:
+        return Scores.of(visit.room, self.asked(visit))
+
+    def hidden(self) -> "Hidden":
+        from exoveil_app.workflows.demo.studies import hide
+
+        visit = self.visit
+        return hide(self.cast[HIDING], EARTHS[visit.size], HOURS[visit.length], visit.place)
+
+    def lesson(self, scores: Scores) -> Future["Lesson"]:
+        lessons, votes = self.visit.lessons, tuple(scores.played)
+        if votes not in lessons:
+            lessons[votes] = self._worker.submit(_teach, scores)
+        return lessons[votes]
+
+    def _next(self) -> None:
+        visit = self.visit
+        if visit.question is None or visit.question in visit.room.closed:
+            visit.position = min(visit.position + 1, len(SCENES) - 1)
+        elif self.studies:
+            visit.room.close(visit.question)
+
+    def _load(self) -> None:
+        from exoveil_app.workflows.demo import studies
+
+        tour, planet = studies.with_planet(self.cast[TOUR])
+        others = {p: studies.study(one) for p, one in self.cast.items() if p not in (TOUR, HIDING)}
+        self.hidden()
+        self.studies = Studies({TOUR: tour, **others}, planet)
+
+
+def _teach(scores: Scores) -> "Lesson":
+    from exoveil_app.workflows.demo.teaching import teach
+
+    played = scores.played
+    return teach([one.study.case.event for one in played], [one.tally for one in played])

@@ -1,0 +1,80 @@
+"""What the shipped detector makes of the exhibits. Importing this takes seconds."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from exoveil_app.units import HOURS_PER_DAY
+from exoveil_app.workflows.demo.exhibits import Exhibit
+from exoveil_app.workflows.search import read_detector, search_star
+from exoveil_core import Event, LightCurve
+from exoveil_core.curves.lightcurve import AddedTransit
+from exoveil_core.events.event import CloseUp
+from exoveil_core.simulation.transits import blocked_light
+from exoveil_core.verdict.explanation import Explanation, explain, shipped_stars
+from exoveil_core.vetting import Case, Planet, describe_planet
+from exoveil_core.vetting.planet.size import EARTHS_PER_SUN
+
+IMPACT = 0.3  # as `add_transit` has it
+CLEAR_DAYS = 1.5  # of data on each side of a hiding place
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    exhibit: Exhibit
+    case: Case
+    reasons: Explanation
+    has_seen_star: bool  # in training
+
+    @property
+    def says_planet(self) -> bool:
+        return self.case.event.planet_probability >= 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    curve: LightCurve
+    added: AddedTransit
+    event: Event | None  # None if the filter has no peak there
+    close_up: CloseUp | None
+
+
+def study(exhibit: Exhibit) -> Study:
+    detector, curve = read_detector(None, "cpu"), exhibit.curve
+    result = search_star(detector, curve).result
+    if exhibit.time is None:
+        event = result.events[0]
+    else:
+        duration = exhibit.hours / HOURS_PER_DAY
+        there = (e for e in result.events if abs(e.time - exhibit.time) < duration / 2)
+        event = next(there, None) or result.event_at(exhibit.time, duration)
+    return Study(
+        exhibit,
+        Case(curve, event, result.close_up(event), star_events=result.events),
+        explain(detector.classifier, event.features),
+        has_seen_star=curve.star in shipped_stars(),
+    )
+
+
+def with_planet(exhibit: Exhibit) -> tuple[Study, Planet | None]:
+    studied = study(exhibit)
+    return studied, describe_planet(studied.case)
+
+
+@lru_cache(maxsize=16)
+def hide(host: Exhibit, earths: float, hours: float, place: int) -> Hidden:
+    """Add a planet of this radius at a time that `place` seeds, and search the whole curve."""
+    ratio = earths / EARTHS_PER_SUN / (host.curve.stellar.radius or 1.0)
+    depth = float(blocked_light(np.array(IMPACT), ratio))
+    time = float(np.random.default_rng(place).choice(_hiding_places(host.curve)))
+    added = AddedTransit(time, hours / HOURS_PER_DAY, depth)
+    search = search_star(read_detector(None, "cpu"), host.curve, added=added)
+    event = search.recovered
+    return Hidden(search.curve, added, event, search.result.close_up(event) if event else None)
+
+
+def _hiding_places(curve: LightCurve) -> np.ndarray:
+    time = curve.time[curve.usable]
+    first, last = np.searchsorted(time, [time - CLEAR_DAYS, time + CLEAR_DAYS])
+    return time[last - first >= 0.93 * np.max(last - first)]
