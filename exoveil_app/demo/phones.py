@@ -104,9 +104,10 @@ class Phones:
         )
 
 
-def serve(show: Show, listener: socket.socket) -> None:
+def serve(phones: Phones, listener: socket.socket) -> uvicorn.Server:
+    """In the background."""
     config = uvicorn.Config(
-        Phones(show).app,
+        phones.app,
         ws="none",
         log_config=None,
         access_log=False,
@@ -115,7 +116,9 @@ def serve(show: Show, listener: socket.socket) -> None:
         headers=[("connection", "close")],  # a laptop may allow fewer open sockets than guests
         limit_concurrency=MOST_CONNECTIONS,
     )
-    Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True).start()
+    server = uvicorn.Server(config)
+    Thread(target=server.run, args=[[listener]], daemon=True).start()
+    return server
 
 
 def _page(content: str, status: int = 200) -> Response:

@@ -71,12 +71,12 @@ def _with_phones(cast: Mapping[str, Exhibit], audience: Audience) -> Show:
     try:
         listener = socket.create_server((where, audience.port), backlog=1024)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = str(error.strerror).partition(" (")[0]
         raise InputError(
             f"Phones cannot be served at {where}:{audience.port}: {cause}. "
             "Choose with --address and --audience-port."
         ) from error
     host = addresses.on_the_network() if where == addresses.EVERYWHERE else where
     opened = Show(cast, f"http://{host}:{audience.port}", audience.places)
-    phones.serve(opened, listener)
+    phones.serve(phones.Phones(opened), listener)
     return opened

@@ -25,8 +25,7 @@ def light(
     own = None if added else np.quantile(change, [0.02, 0.999])
     chart, scale = _chart(time[shown] - start, change, "Days", "Light", size, own=own)
     if added:
-        half = max(added.duration / 2, np.ptp(time) / 300)
-        chart.shade(added.time - start - half, added.time - start + half, "added")
+        chart.shade(added.time - start, max(added.duration, np.ptp(time) / 100), "added")
     chart.dots(time[shown] - start, change * scale)
     return chart.svg("The star's light against time")
 
@@ -47,7 +46,7 @@ def dip(
     if predicted:
         chart.band(hours, prediction * scale, near.uncertainty * scale)
     else:
-        chart.shade(*event.duration * HOURS_PER_DAY * np.array([-0.5, 0.5]), "asked")
+        chart.shade(0, event.duration * HOURS_PER_DAY, "asked")
     chart.dots(hours, flux * scale)
     if predicted:
         chart.line(hours, prediction * scale, "prediction drawn")
@@ -84,7 +83,7 @@ def hiding_place(
     hours, level = _hours(curve.time[rows], added.time), np.median(curve.flux[rows])
     change = curve.flux[rows] / level - 1
     chart, scale = _chart(hours, change, "Hours from the added transit", "Light", size)
-    chart.shade(*added.duration * HOURS_PER_DAY * np.array([-0.5, 0.5]), "added")
+    chart.shade(0, added.duration * HOURS_PER_DAY, "added")
     chart.dots(hours, change * scale)
     if near and event:
         fitted = _within(_hours(near.time, event.time), event)

@@ -51,8 +51,8 @@ class Chart:
             above, below = (self._points(x[run], (centre + s)[run]) for s in (spread, -spread))
             self.marks.append(f'<path class="band" d="M{" ".join(above + below[::-1])}z"/>')
 
-    def shade(self, start: float, end: float, kind: str) -> None:
-        left, right = self.across(np.array([start, end]))
+    def shade(self, middle: float, length: float, kind: str) -> None:
+        left, right = self.across(middle + np.array([-length, length]) / 2)
         place = f'x="{left:.1f}" width="{right - left:.1f}" height="{self.height:.0f}"'
         self.marks.append(f'<rect class="shade {kind}" {place}/>')
 
@@ -92,8 +92,8 @@ class Chart:
 def _runs(x: np.ndarray) -> list[np.ndarray]:
     """The rows between gaps."""
     steps = np.diff(x)
-    breaks = np.flatnonzero(steps > GAP_IN_CADENCES * np.median(steps)) + 1 if steps.size else []
-    return np.split(np.arange(x.size), breaks)
+    usual = np.median(steps) if steps.size else 0
+    return np.split(np.arange(x.size), np.flatnonzero(steps > GAP_IN_CADENCES * usual) + 1)
 
 
 def _ticks(low: float, high: float, most: float) -> list[float]:

@@ -5,10 +5,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from starlette.testclient import TestClient
 
 from exoveil_app.demo import scenes
-from exoveil_app.demo.phones import Phones
+from exoveil_app.demo.phones import Phones, serve
 from exoveil_app.demo.rates import Rate
 from exoveil_app.figures.svg import Chart
 from exoveil_app.workflows.demo import preparing, studies
@@ -18,6 +17,7 @@ from exoveil_app.workflows.demo.room import Room
 from exoveil_app.workflows.demo.show import SCENES, Show
 from exoveil_core import InputError
 from exoveil_core.curves.choices import BKJD
+from tests import demo
 from tests.holdings import PLACE, mission_file, span
 
 LINK = "http://127.0.0.1:8600"
@@ -37,16 +37,23 @@ def show(loaded):
 
 
 @pytest.fixture
-def join(show):
-    app = Phones(show).app
+def phones(show):
+    return Phones(show)
+
+
+@pytest.fixture
+def join(phones):
+    listener = socket.create_server(("127.0.0.1", 0))
+    link, server = f"http://127.0.0.1:{listener.getsockname()[1]}", serve(phones, listener)
 
     def phone(nickname=None):
-        client = TestClient(app, LINK)
+        client = demo.phone(link)
         if nickname:
             assert client.post("/join", data={"nickname": nickname}).status_code == 200
         return client
 
-    return phone
+    yield phone
+    server.should_exit = True
 
 
 def vote(phone, question, answer):
@@ -117,7 +124,7 @@ def test_a_guest_reaches_nothing_else(show, join):
     phone, stranger = join("guest-1"), join()
     for path in ("/vet", "/static/", "/_stcore/health", "/_stcore/upload_file/a/b", "/media/a"):
         assert phone.get(path).status_code == phone.put(path).status_code == 404
-    assert stranger.post("/join", files={"nickname": b"0" * 10_000}).status_code == 413
+    assert stranger.post("/join", files={"nickname": b"0" * 2000}).status_code == 413
     assert vote(phone, "x", "planet").status_code == vote(phone, 0, "maybe").status_code == 400
     show.act("go", "question")
     assert '<path class="dots"' not in vote(stranger, 0, "planet").text
@@ -160,11 +167,9 @@ def test_a_rate_allows_its_burst_and_then_its_pace():
     assert sum(rate.allows("one") for _ in range(100)) == 8
 
 
-def test_a_hasty_phone_is_slowed_and_its_neighbour_is_not(show):
-    phones = Phones(show)
+def test_a_hasty_phone_is_slowed_and_its_neighbour_is_not(phones, join):
     phones.of_guest.clock = lambda: 0.0
-    hasty, neighbour = (TestClient(phones.app, LINK) for _ in range(2))
-    hasty.post("/join", data={"nickname": "guest-1"})
+    hasty, neighbour = join("guest-1"), join()
     assert [hasty.get("/").status_code for _ in range(21)][-2:] == [429, 429]
     assert "You are in" in neighbour.post("/join", data={"nickname": "guest-2"}).text
 

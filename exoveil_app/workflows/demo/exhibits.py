@@ -79,7 +79,7 @@ def simulated() -> dict[str, Exhibit]:
         "lively": _planet("A pulsator's planet", 22, 7, 1800, pulsation=1e-3, stellar=warm),
         "noisy": _planet("A faint star's planet", 23, 5, 3000, noise=8e-4, stellar=cool),
         "shallow": _planet("A small planet", 24, 12, 480, spots=0.001),
-        "faint": _planet("A planet at the limit", 31, 7, 240, spots=0.001),
+        "faint": _planet("A planet at the limit", 31, 7, 290, spots=0.001),
         "lopsided": Exhibit(
             "A telescope settling",
             "After a pause to send its data home, the telescope's temperature drifts back.",

@@ -1,7 +1,7 @@
 """What the shipped detector makes of the exhibits. Importing this takes seconds."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from exoveil_core.vetting.planet.size import EARTHS_PER_SUN
 
 IMPACT = 0.3  # as `add_transit` has it
 CLEAR_DAYS = 1.5  # of data on each side of a hiding place
+CLEAR_OF_DIPS = 1.0  # days
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +68,19 @@ def hide(host: Exhibit, earths: float, hours: float, place: int) -> Hidden:
     """Add a planet of this radius at a time that `place` seeds, and search the whole curve."""
     ratio = earths / EARTHS_PER_SUN / (host.curve.stellar.radius or 1.0)
     depth = float(blocked_light(np.array(IMPACT), ratio))
-    time = float(np.random.default_rng(place).choice(_hiding_places(host.curve)))
+    time = float(np.random.default_rng(place).choice(_hiding_places(host)))
     added = AddedTransit(time, hours / HOURS_PER_DAY, depth)
     search = search_star(read_detector(None, "cpu"), host.curve, added=added)
     event = search.recovered
     return Hidden(search.curve, added, event, search.result.close_up(event) if event else None)
 
 
-def _hiding_places(curve: LightCurve) -> np.ndarray:
-    time = curve.time[curve.usable]
+@cache
+def _hiding_places(host: Exhibit) -> np.ndarray:
+    """Away from gaps, and from the star's own planets, which would be found in its stead."""
+    time = host.curve.time[host.curve.usable]
     first, last = np.searchsorted(time, [time - CLEAR_DAYS, time + CLEAR_DAYS])
-    return time[last - first >= 0.93 * np.max(last - first)]
+    time = time[last - first >= 0.93 * np.max(last - first)]
+    own = [e.time for e in search_star(read_detector(None, "cpu"), host.curve).result.candidates]
+    clearance = np.abs(time[:, None] - own).min(axis=1, initial=CLEAR_OF_DIPS)
+    return time[clearance == clearance.max()]
