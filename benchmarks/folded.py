@@ -10,10 +10,10 @@ import torch
 
 from benchmarks import folded_rivals
 from benchmarks.data import shared_data
+from benchmarks.folded_report import report
+from benchmarks.folded_trees import fit_trees, tree_log_odds
 from exoveil_core.folded import fitting, training
 from exoveil_core.folded.labelled import Examples, read_labelled
-from exoveil_core.folded.network import Networks
-from exoveil_core.folded.scorer import tree_log_odds
 from exoveil_core.folded.simulated import simulate_folds
 
 ROUNDS, TEST_SHARE = 20, 0.2
@@ -22,7 +22,7 @@ ROUNDS, TEST_SHARE = 20, 0.2
 @cache
 def simulations() -> tuple[Examples, dict]:
     """They hold no real star, so every round may share them."""
-    return simulate_folds(training.SIMULATED), folded_rivals.encoders(0)
+    return simulate_folds(training.SIMULATED), folded_rivals.designs(0)
 
 
 def one_round(labelled: Examples, seed: int) -> dict[str, np.ndarray]:
@@ -32,26 +32,24 @@ def one_round(labelled: Examples, seed: int) -> dict[str, np.ndarray]:
         stars, round(TEST_SHARE * stars.size), replace=False
     )
     is_test = np.isin(labelled.star, chosen)
-    (simulated, encoders), train, test = simulations(), labelled[~is_test], labelled[is_test]
+    (simulated, designs), train, test = simulations(), labelled[~is_test], labelled[is_test]
     examples = Examples.joined([train, simulated])
 
     def tested(read: training.Reader) -> np.ndarray:
         temperature = training.calibrate(read, train)
         return temperature(np.array([read(training.without_apertures(test)), read(test)]))
 
-    trees = fitting.fit_trees(examples, seed)
+    trees = fit_trees(examples, seed)
     found = {"label": test.label, "trees": tested(lambda some: tree_log_odds(trees, some.numbers))}
-    for name, encoder in encoders.items():
+    for name, design in designs.items():
         torch.manual_seed(seed)
-        networks = Networks(examples.numbers.shape[1], encoder())
+        networks = design(examples.numbers.shape[1])
         fitting.fit_networks(networks, examples, seed)
         found[name] = tested(lambda some, n=networks: n.log_odds(some.folds, some.numbers))
     return found
 
 
 def main() -> int:
-    from benchmarks.folded_report import report
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="save each round here, and reuse what is there")
     parser.add_argument("--rounds", type=int, default=ROUNDS)

@@ -11,6 +11,7 @@ TARGET, PUBLISHED = 0.80, 0.69
 # Simplest first. Each kind has five members.
 DESIGNS = {
     "Trees alone": ["trees"],
+    "Single-view networks without summary numbers": ["bare view"],
     "Single-view networks": ["single view"],
     "Three-view networks": ["three views"],
     "Networks with attention": ["attention"],
@@ -20,7 +21,7 @@ DESIGNS = {
     "Trees + networks with attention": ["trees", "attention"],
     "Trees + pre-trained networks": ["trees", "contrastive"],
 }
-SHIPPED = "Trees + three-view networks"
+SHIPPED = "Single-view networks"
 BANDS = (0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 
 

@@ -1,4 +1,4 @@
-"""The networks that the folded scorer's plain ones are compared with."""
+"""The networks that the folded scorer's are compared with."""
 
 from copy import deepcopy
 
@@ -11,8 +11,10 @@ from exoveil_core.folded.network import (
     CHANNELS,
     HIDDEN,
     MEMBERS,
+    VIEWS,
     Dense,
     Encoder,
+    Networks,
     reversed_in_time,
     tensors,
 )
@@ -22,11 +24,16 @@ from exoveil_core.folded.views import Folds
 PAIRS, STEPS, BATCH, TEMPERATURE = 1200, 500, 64, 0.2
 
 
+class WithoutNumbers(Networks):
+    def forward(self, views: dict[str, Tensor], numbers: Tensor) -> Tensor:
+        return super().forward(views, self.centre.expand_as(numbers))
+
+
 class AttendingEncoder(Encoder):
     """One round of self-attention among all places of all three feature maps."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(VIEWS)
         self.position = nn.Parameter(0.3 * torch.randn(MEMBERS, 1, self.places, CHANNELS))
         self.project = Dense(CHANNELS, 3 * CHANNELS)
 
@@ -44,7 +51,7 @@ def contrastive_encoder(seed: int) -> Encoder:
     torch.manual_seed(seed)
     pairs = [observe(rng, number % 3, 2) for number in range(PAIRS)]
     one, other = (tensors(Folds.joined(side)) for side in zip(*pairs, strict=True))
-    encoder = Encoder()
+    encoder = Encoder(VIEWS)
     head = nn.Sequential(Dense(encoder.places * CHANNELS, HIDDEN), nn.ReLU(), Dense(HIDDEN, 16))
     optimiser = torch.optim.AdamW([*encoder.parameters(), *head.parameters()], 3e-3, fused=True)
     for step in range(STEPS):
@@ -59,12 +66,13 @@ def contrastive_encoder(seed: int) -> Encoder:
     return encoder
 
 
-def encoders(seed: int) -> dict:
-    """For each design, what makes a fresh encoder."""
+def designs(seed: int) -> dict:
+    """What makes fresh networks for a count of summary numbers."""
     pretrained = contrastive_encoder(seed)
     return {
-        "single view": lambda: Encoder(("transit",)),
-        "three views": Encoder,
-        "attention": AttendingEncoder,
-        "contrastive": lambda: deepcopy(pretrained),
+        "bare view": WithoutNumbers,
+        "single view": Networks,
+        "three views": lambda numbers: Networks(numbers, Encoder(VIEWS)),
+        "attention": lambda numbers: Networks(numbers, AttendingEncoder()),
+        "contrastive": lambda numbers: Networks(numbers, deepcopy(pretrained)),
     }

@@ -4,8 +4,6 @@ Member k never sees the kth fifth of the stars. That makes the members differ, a
 signals on which its temperature can be measured.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
@@ -14,26 +12,10 @@ from exoveil_core.folded.labelled import BINARY, PLANET, Examples
 from exoveil_core.folded.network import MEMBERS, Networks, reversed_in_time, tensors
 from exoveil_core.folded.summary import FROM_APERTURES, FROM_MAGNITUDE, ODD_EVEN
 
-if TYPE_CHECKING:
-    from xgboost import Booster
-
 STEPS, BATCH, LEARNING_RATE, DECAY = 800, 96, 1e-2, 0.3
 SHARES = (0.12, 0.33, 0.4)  # of a batch: labelled planets, binaries and junk; the rest is simulated
 BLUR = 0.3  # of each number's spread; with so few planets, a network learns them by heart otherwise
-TREE_ROWS = (5000, 1500)  # of junk, and simulated
-COPIES, TWINS = 2, 0.06
-ROUNDS = 200
-SETTINGS = {
-    "objective": "binary:logistic",
-    "learning_rate": 0.06,
-    "max_depth": 5,
-    "min_child_weight": 2,
-    "reg_lambda": 5,
-    "subsample": 0.7,
-    "colsample_bynode": 0.25,
-    "max_bin": 48,
-    "nthread": 1,
-}
+TWINS = 0.06  # of planets
 
 
 def left_out_by(examples: Examples) -> np.ndarray:
@@ -41,12 +23,12 @@ def left_out_by(examples: Examples) -> np.ndarray:
     return examples.star % MEMBERS
 
 
-def _groups(examples: Examples) -> np.ndarray:
+def groups(examples: Examples) -> np.ndarray:
     """The label, or 3 for a simulated signal."""
     return np.where(examples.star < 0, 3, examples.label)
 
 
-def _drawn(
+def drawn(
     examples: Examples, rows: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Numbers and labels as new signals bring them: often without magnitude or apertures, and now
@@ -65,12 +47,12 @@ def _jostled(views: torch.Tensor) -> torch.Tensor:
 
 def fit_networks(networks: Networks, examples: Examples, seed: int, steps: int = STEPS) -> Networks:
     """Every batch is drawn afresh, so most of the junk is seen but it swamps nothing."""
-    rng, group = np.random.default_rng(seed), _groups(examples)
+    rng, group = np.random.default_rng(seed), groups(examples)
     chance = (np.array([*SHARES, 1 - sum(SHARES)]) / np.bincount(group, minlength=4).clip(1))[group]
     batches = rng.choice(len(examples), (steps, BATCH), p=chance / chance.sum())
     views, (numbers, label) = (
         tensors(examples.folds),
-        map(torch.tensor, _drawn(examples, batches, rng)),
+        map(torch.tensor, drawn(examples, batches, rng)),
     )
     sees = torch.tensor(left_out_by(examples)) != torch.arange(MEMBERS)[:, None]
     low, middle, high = numbers[:50].flatten(0, 1).nanquantile(torch.tensor([0.16, 0.5, 0.84]), 0)
@@ -90,24 +72,3 @@ def fit_networks(networks: Networks, examples: Examples, seed: int, steps: int =
         optimiser.step()
         schedule.step()
     return networks.eval()
-
-
-def fit_trees(examples: Examples, seed: int, rounds: int = ROUNDS) -> list["Booster"]:
-    """Each member draws its own share of the junk and of the simulated signals."""
-    import xgboost
-
-    rng, group = np.random.default_rng(seed), _groups(examples)
-    copies = np.r_[COPIES, COPIES, TREE_ROWS / np.bincount(group, minlength=4)[2:].clip(1)][group]
-    trees = []
-    for member in range(MEMBERS):
-        count = (copies + rng.random(len(examples))).astype(int) * (left_out_by(examples) != member)
-        rows = np.repeat(np.arange(len(examples)), count)
-        numbers, label = _drawn(examples, rows, rng)
-        data = xgboost.QuantileDMatrix(
-            numbers,
-            label == PLANET,
-            weight=np.array([1 / COPIES, 1 / COPIES, 1, 0.3])[group[rows]],
-            max_bin=SETTINGS["max_bin"],
-        )
-        trees.append(xgboost.train(SETTINGS | {"seed": seed * MEMBERS + member}, data, rounds))
-    return trees

@@ -32,9 +32,13 @@ class Dense(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Views to feature maps, [members, signals, places, channels]."""
+    """Views to feature maps, [members, signals, places, channels].
 
-    def __init__(self, views: tuple[str, ...] = VIEWS) -> None:
+    The orbit and secondary views reach the shipped networks through the summary numbers alone:
+    convolving them too gains nothing that `benchmarks.folded` can measure.
+    """
+
+    def __init__(self, views: tuple[str, ...] = ("transit",)) -> None:
         super().__init__()
         self.first = nn.ModuleDict({v: Dense(LAYOUTS[v][0], CHANNELS) for v in views})
         self.second = nn.ModuleDict({v: Dense(LAYOUTS[v][2] * CHANNELS, CHANNELS) for v in views})

@@ -1,11 +1,8 @@
-"""The folded scorer: five networks and five sets of trees, and how far they agree."""
+"""The folded scorer: five small networks, and how far they agree."""
 
-import gzip
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import SafetensorError
@@ -14,16 +11,12 @@ from scipy.special import expit
 
 from exoveil_core.consistency.model import SHIPPED
 from exoveil_core.errors import InputError
-from exoveil_core.folded.network import MEMBERS, Networks
+from exoveil_core.folded.network import Networks
 from exoveil_core.folded.summary import summarise
 from exoveil_core.folded.views import Folds
 
-if TYPE_CHECKING:
-    from xgboost import Booster
-
-NETWORKS_FILE, TREES_FILE = "folded_networks.safetensors", "folded_trees_{}.json.gz"
-CALIBRATION_FILE = "folded_calibration.json"
-UNSURE = 0.15  # standard deviation of the members' probabilities
+NETWORKS_FILE, CALIBRATION_FILE = "folded_networks.safetensors", "folded_calibration.json"
+UNSURE = 0.1  # standard deviation of the members' probabilities
 
 
 @dataclass(frozen=True)
@@ -55,15 +48,10 @@ class Scores:
         return self.disagreement > UNSURE
 
 
-def tree_log_odds(trees: Sequence["Booster"], numbers: np.ndarray) -> np.ndarray:
-    return np.array([one.inplace_predict(numbers, predict_type="margin") for one in trees])
-
-
 @dataclass(frozen=True, eq=False)
 class FoldedScorer:
     networks: Networks
-    trees: list["Booster"]
-    temperatures: list[Temperature]  # of the networks, and of the trees
+    temperature: Temperature
 
     @classmethod
     def pretrained(cls) -> "FoldedScorer":
@@ -71,29 +59,19 @@ class FoldedScorer:
 
     @classmethod
     def load(cls, folder: Path) -> "FoldedScorer":
-        from xgboost import Booster
-
         try:
             weights = load_file(folder / NETWORKS_FILE)
             networks = Networks(len(weights["centre"]))
             networks.load_state_dict(weights)
-            files = (folder / TREES_FILE.format(member) for member in range(MEMBERS))
-            texts = (bytearray(gzip.decompress(file.read_bytes())) for file in files)
-            trees = [Booster({"nthread": 1}, model_file=text) for text in texts]
             stored = json.loads((folder / CALIBRATION_FILE).read_text())
-            return cls(networks.eval(), trees, [Temperature(**one) for one in stored])
+            return cls(networks.eval(), Temperature(**stored))
         except (OSError, ValueError, TypeError, KeyError, RuntimeError, SafetensorError) as error:
             raise InputError(f"{folder} does not hold a readable folded scorer.") from error
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / NETWORKS_FILE).write_bytes(save(self.networks.state_dict()))
-        for member, trees in enumerate(self.trees):
-            packed = gzip.compress(trees.save_raw("json"), mtime=0)
-            (folder / TREES_FILE.format(member)).write_bytes(packed)
-        (folder / CALIBRATION_FILE).write_text(json.dumps([*map(vars, self.temperatures)]))
+        (folder / CALIBRATION_FILE).write_text(json.dumps(vars(self.temperature)))
 
     def score(self, folds: Folds) -> Scores:
-        numbers = summarise(folds).to_numpy()
-        kinds = self.networks.log_odds(folds, numbers), tree_log_odds(self.trees, numbers)
-        return Scores(np.concatenate([t(k) for t, k in zip(self.temperatures, kinds, strict=True)]))
+        return Scores(self.temperature(self.networks.log_odds(folds, summarise(folds).to_numpy())))

@@ -9,7 +9,7 @@ import torch
 from exoveil_core.folded import fitting
 from exoveil_core.folded.labelled import PLANET, Examples, read_labelled
 from exoveil_core.folded.network import Networks
-from exoveil_core.folded.scorer import FoldedScorer, Temperature, tree_log_odds
+from exoveil_core.folded.scorer import FoldedScorer, Temperature
 from exoveil_core.folded.simulated import simulate_folds
 from exoveil_core.folded.summary import FROM_APERTURES
 
@@ -40,16 +40,12 @@ def fit_scorer(
     torch.manual_seed(seed)
     networks = Networks(examples.numbers.shape[1])
     fitting.fit_networks(networks, examples, seed, round(effort * fitting.STEPS))
-    trees = fitting.fit_trees(examples, seed, round(effort * fitting.ROUNDS))
-    temperatures = [
-        calibrate(lambda some: networks.log_odds(some.folds, some.numbers), labelled),
-        calibrate(lambda some: tree_log_odds(trees, some.numbers), labelled),
-    ]
-    return FoldedScorer(networks, trees, temperatures)
+    temperature = calibrate(lambda some: networks.log_odds(some.folds, some.numbers), labelled)
+    return FoldedScorer(networks, temperature)
 
 
 def train(views: Path, seed: int = 0, effort: float = 1) -> FoldedScorer:
-    """`effort` is the share of the usual simulations, steps and trees."""
+    """`effort` is the share of the usual simulations and steps."""
     labelled = read_labelled(views)
     simulated = simulate_folds(round(effort * SIMULATED), seed)
     return fit_scorer(labelled, simulated, seed, effort)

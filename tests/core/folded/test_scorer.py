@@ -29,7 +29,7 @@ def scorer():
 
 
 def test_the_encoder_is_two_strided_convolutions():
-    encoder, views = Encoder(("transit",)), torch.rand(4, 61) - 1
+    encoder, views = Encoder(), torch.rand(4, 61) - 1
     first, second = encoder.first["transit"].weight[2], encoder.second["transit"].weight[2]
     hidden = relu(conv1d(3 * views[:, None], first.T[:, None], stride=2))
     slow = relu(conv1d(hidden, second.view(4, CHANNELS, CHANNELS).permute(2, 1, 0), stride=4))
@@ -38,7 +38,7 @@ def test_the_encoder_is_two_strided_convolutions():
 
 def test_the_shipped_scorer_tells_unseen_simulated_planets(scorer, simulated):
     scores = scorer.score(simulated.folds)
-    assert scores.log_odds.shape == (2 * MEMBERS, len(simulated))
+    assert scores.log_odds.shape == (MEMBERS, len(simulated))
     assert roc_auc_score(simulated.label == PLANET, scores.probability) > 0.9
 
 
