@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 from exoveil_app.cli import cli
 from exoveil_app.workflows.signals import assess
 from exoveil_core import Detector, InputError
-from exoveil_core.periods.search import find_signals
+from exoveil_core.periods.results import Peak
+from exoveil_core.periods.search import measure_signal
 from exoveil_core.simulation.stars import Binary, simulate_star
 from exoveil_core.simulation.transits import transit_profile
 
@@ -68,9 +69,10 @@ def test_found_signals_are_assessed():
         replace(spotted, flux=spotted.flux * (1 - transits)),
         simulate_star(4, days=60, binary=Binary(2.0, 6.3, 0.08)),
     )
+    peaks = Peak(6.3, 4.0, 0.13, 1e-3, 30, 30), Peak(6.3, 2.0, 0.21, 0.08, 900, 900)
     planet, binary = (
-        assess(result, next(find_signals(result, shortest=4, longest=10)).signal).as_json()
-        for result in Detector.pretrained("cpu").search_many(curves)
+        assess(result, measure_signal(result, peak)).as_json()
+        for result, peak in zip(Detector.pretrained("cpu").search_many(curves), peaks, strict=True)
     )
     assert planet["folded_probability"] > 0.5 > 0.1 > binary["folded_probability"]
     assert planet["consistency"] > 0.5 > binary["consistency"]
