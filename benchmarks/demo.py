@@ -39,7 +39,7 @@ SHOWS = """(main, text) => new Promise(done => {
 
 def wait_for(page: Page, text: str) -> None:
     """To the frame, where Playwright's own waits look less and less often."""
-    page.locator("main").evaluate(SHOWS, text)
+    page.locator("main[aria-busy]").evaluate(SHOWS, text)
 
 
 def first_slide(browser: Browser) -> float:

@@ -60,15 +60,16 @@ def _from_archive(famous: Famous) -> LightCurve:
 
 def _from_folder(folder: Path, warn: Warn) -> Callable[[Famous], LightCurve]:
     from exoveil_core.curves.folders import files_at, group_by_star
-    from exoveil_core.curves.reading import read_star
+    from exoveil_core.curves.reading import read_stars
 
     files = {group.star: group.paths for group in group_by_star(files_at(folder))}
 
     @cache
     def read(star: str) -> LightCurve:
-        if star not in files:
-            raise InputError(f"{folder} has no file of {star}.")
-        return read_star(files[star], lambda _, refusal: warn(str(refusal)))
+        curves = read_stars(files.get(star, ()), refused=lambda _, refusal: warn(str(refusal)))
+        if not curves:
+            raise InputError(f"{folder} has no readable file of {star}.")
+        return curves[0]
 
     return lambda famous: read(famous.star)
 
