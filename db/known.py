@@ -45,7 +45,7 @@ def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[
 
 
 def stored_sightings(session: Session) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Each candidate's id, star, BJD, duration, depth, if simulated and alias, then `MATCHED`."""
+    """Each candidate's id, star, BJD, duration, depth, if simulated, alias, period, `MATCHED`."""
     query = select(
         Candidate.id,
         Star.name,
@@ -54,6 +54,7 @@ def stored_sightings(session: Session) -> Sequence[Row[*tuple[Any, ...]]]:
         Candidate.depth,
         Star.simulated,
         Star.alias,
+        Candidate.repeat_period,
         *(getattr(Candidate, name) for name in MATCHED),
     )
     return session.connection().execute(query.join_from(Candidate, Star)).all()

@@ -44,7 +44,8 @@ def matches(session: Session, sightings: Sequence[Sighting]) -> list[Match]:
 
 def sighting(row: Candidate, star: Star) -> Sighting:
     bjd = None if star.bjd_offset is None else row.time + star.bjd_offset
-    return Sighting(star.name, bjd, row.duration, row.depth, star.simulated, _aliases(star.alias))
+    event = star.name, bjd, row.duration, row.depth
+    return Sighting(*event, star.simulated, _aliases(star.alias), row.repeat_period)
 
 
 def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
@@ -61,11 +62,12 @@ def match_candidates(session: Session, rows: Sequence[Candidate]) -> None:
 def match_all_again(session: Session) -> int:
     """How many stored candidates' answers changed."""
     rows = known.stored_sightings(session)
-    found = _matches(session, [Sighting._make((*row[1:6], _aliases(row[6]))) for row in rows], None)
+    sightings = [Sighting._make((*row[1:6], _aliases(row[6]), row[7])) for row in rows]
+    found = _matches(session, sightings, None)
     changes = [
         dict(zip(known.MATCHED, values, strict=True), candidate=row[0])
         for row, values in zip(rows, map(_values, found), strict=True)
-        if values != row[7:]
+        if values != row[8:]
     ]
     known.set_matches(session, changes)
     return len(changes)

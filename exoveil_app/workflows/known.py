@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,8 +51,10 @@ class Change:
         return f"Not updated, and left as they were: {causes}."
 
 
-def of_events(curve: LightCurve, events: Sequence[Event]) -> list[Match]:
-    """One for each event. Makes no database."""
+def of_events(
+    curve: LightCurve, events: Sequence[Event], periods: Sequence[float | None] = ()
+) -> list[Match]:
+    """One for each event, whose measured period may be given. Makes no database."""
     offset = curve.bjd_offset
     sightings = [
         Sighting(
@@ -61,8 +64,9 @@ def of_events(curve: LightCurve, events: Sequence[Event]) -> list[Match]:
             event.depth,
             curve.simulated,
             curve.aliases,
+            period,
         )
-        for event in events
+        for event, period in zip_longest(events, periods)
     ]
     if not workspace.exists():
         return match(sightings, {}, ())

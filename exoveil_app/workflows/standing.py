@@ -45,7 +45,8 @@ class Standing:
 
 def standings(search: Search) -> list[Standing]:
     events = search.result.events
-    matches = known.of_events(search.curve, events)
+    periods = [search.group_of(index).period for index in range(len(events))]
+    matches = known.of_events(search.curve, events, periods)
     return [
         Standing(index, event, search.group_of(index), None if search.is_added(event) else match)
         for index, (event, match) in enumerate(zip(events, matches, strict=True))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exoveil_core.known.rules import OUTCOMES, Status, judge
-from exoveil_core.known.signals import Signal
+from exoveil_core.known.signals import Kind, Signal
 
 __all__ = ["NEEDED", "Match", "Sighting", "Status", "brief", "match"]
 
@@ -27,6 +27,7 @@ class Sighting(NamedTuple):
     depth: float
     simulated: bool = False
     aliases: Sequence[str] = ()  # the star's numbers in other missions' catalogues
+    period: float | None = None  # measured, if the event is one of a series
 
 
 @dataclass(frozen=True)
@@ -89,16 +90,22 @@ def _best_matches(
 ) -> dict[int, Match]:
     event = np.repeat(np.arange(len(sightings)), list(map(len, to_try)))
     entry = np.fromiter(chain.from_iterable(to_try), int)
-    events = np.array([(seen.bjd, seen.duration, seen.depth) for seen in sightings], float)
+    events = np.array([(s.bjd, s.duration, s.depth, s.period) for s in sightings], float)
     rules, offset, unlike = judge(signals, entry, *events[event].T)
     outcome, fits = np.argmax(rules, axis=0), np.flatnonzero(np.any(rules, axis=0))
     best: dict[int, Match] = {}
     for pair in fits[np.lexsort((unlike[fits], outcome[fits]))].tolist():
-        if (index := int(event[pair])) not in best:
-            signal, (status, reason) = signals[entry[pair]], OUTCOMES[outcome[pair]]
+        index, signal = int(event[pair]), signals[entry[pair]]
+        status, reason = OUTCOMES[outcome[pair]]
+        if index not in best or (status is Status.KNOWN and _overrules(signal, best[index])):
             words = {"signal": _title(signal), "offset": _lateness(offset[pair])}
             best[index] = Match(status, reason.format(**words), signal)
     return best
+
+
+def _overrules(signal: Signal, found: Match) -> bool:
+    """The binaries' catalogues list some planets, and with wider windows than their own."""
+    return signal.kind is Kind.PLANET and getattr(found.signal, "kind", None) is Kind.BINARY
 
 
 def _unmatched(

@@ -20,6 +20,7 @@ PUNCTUAL = 1 / 3  # of the window: binaries keep time, and their catalogues may 
 ECCENTRIC_PHASE = 0.01  # how far from half an orbit an uncatalogued secondary eclipse may be
 RARE_CHANCE = 0.02  # the share of all times that a window may cover and still be evidence alone
 LONGEST_OCCULTED_PERIOD = 10.0
+SAME_BEAT = 0.05  # how far two periods' ratio may be from a whole number
 
 
 class Status(StrEnum):
@@ -41,6 +42,7 @@ OUTCOMES = (
     (Status.POSSIBLE, "This may be {signal}, whose ephemeris says nothing of this date."),
     (Status.POSSIBLE, "This may be another transit of {signal}, which has no period."),
     (Status.POSSIBLE, "This may be the secondary eclipse of {signal}."),
+    (Status.POSSIBLE, "This fits {signal}, but repeats at another period."),
 )
 
 
@@ -50,6 +52,7 @@ def judge(
     bjd: np.ndarray,
     duration: np.ndarray,
     depth: np.ndarray,
+    measured_period: np.ndarray,
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     """For each event and its `signals[entry]`: which `OUTCOMES` hold, how late it is, and whether
     its depth is far off. A comparison with NaN is false, so what is not known never objects."""
@@ -89,4 +92,10 @@ def judge(
         twins & np.isnan(period),
         secondary & planetary & (period < LONGEST_OCCULTED_PERIOD),
     ]
+    ratio = np.maximum(period, measured_period) / np.minimum(period, measured_period)
+    off_beat = np.abs(ratio - np.round(ratio)) > SAME_BEAT
+    fits = np.any(
+        [r for r, (says, _) in zip(rules, OUTCOMES, strict=False) if says is Status.KNOWN], 0
+    )
+    rules = [*(rule & ~off_beat for rule in rules), fits & off_beat]
     return rules, offset, np.abs(deeper) > np.log(2 * TWINS[0])

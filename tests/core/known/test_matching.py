@@ -49,6 +49,23 @@ def test_an_event_against_one_signal(signal, event, status):
     assert (found.signal is signal) == (status is not Status.KNOWN_STAR)
 
 
+def test_a_measured_period_tells_siblings_apart_when_their_transits_coincide():
+    sibling = replace(PLANET, name="c", period=33.0)
+
+    def repeating(period, *signals):
+        seen = Sighting("KIC 1", EPOCH, 0.2, 0.001, period=period)
+        return match([seen], {"KIC 1": signals}, {"KIC"})[0].brief
+
+    assert repeating(33.01, PLANET, sibling) == "c"
+    assert [repeating(period, PLANET) for period in (10, 20.3, 60, 33)] == ["b", "b", "b", "b?"]
+
+
+def test_a_confirmed_planet_that_runs_late_is_not_named_as_the_binary_that_it_was_taken_for():
+    vague = replace(BINARY, name="EB", depth=math.nan, epoch_error=0.2)
+    assert answer([PLANET, vague], 0.4).signal is PLANET
+    assert answer([PLANET, vague], 0.4, depth=0.1).signal is vague
+
+
 def test_of_overlapping_transits_the_alike_one_is_named_and_else_the_most_trusted():
     deep, copy = replace(PLANET, name="c", depth=0.01), replace(PLANET, name="TCE 01")
     assert answer([PLANET, copy, deep], 0, depth=0.01).signal is deep
