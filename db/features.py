@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, String, cast, func, insert, select, update
 from sqlalchemy.orm import Session
 
+from db.blindness import withheld_from
 from db.tables import Candidate, Fingerprint, Label, Star
 from db.tables.models import Features, Release, SplitName
 
@@ -31,11 +32,11 @@ def labelled(session: Session, labels: Collection[Label]) -> Sequence[AnyRow]:
     return session.connection().execute(query.order_by(Candidate.id)).all()
 
 
-def count_labels(session: Session) -> Sequence[AnyRow]:
-    """Rows of label, simulated and count."""
+def count_labels(session: Session, seen_by: str) -> Sequence[AnyRow]:
+    """Rows of label, simulated and count. A total that rose would give away a blind vote."""
     groups = Candidate.label, Star.simulated
     query = select(*groups, func.count()).join(Star).where(Candidate.label.in_(list(Label)))
-    return session.execute(query.group_by(*groups)).all()
+    return session.execute(query.where(~withheld_from(seen_by)).group_by(*groups)).all()
 
 
 def split_name(session: Session, star_id: int) -> str | None:

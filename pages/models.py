@@ -25,7 +25,7 @@ left, right = st.columns([2, 3], gap="large")
 with left:
     st.subheader("Retrain with your labels", anchor=False)
     st.write("The new version changes nothing until a lead has compared and promoted it.")
-    teaching.controls(is_lead=is_lead, is_busy=is_busy)
+    teaching.controls(visitor, is_busy=is_busy)
 with right:
     st.subheader("Versions", anchor=False)
     listing.versions(versions, chosen)

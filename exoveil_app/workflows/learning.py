@@ -98,11 +98,11 @@ def import_model(name: str, content: bytes, *, by: Actor) -> Model:
     )
 
 
-def label_counts() -> tuple[Counter[Label], Counter[Label]]:
+def label_counts(*, by: Actor) -> tuple[Counter[Label], Counter[Label]]:
     """On observed stars, and on simulated ones."""
     counts = Counter[Label](), Counter[Label]()
     with workspace.database().reading() as session:
-        for label, simulated, count in features.count_labels(session):
+        for label, simulated, count in features.count_labels(session, by.name):
             counts[simulated][label] = count
     return counts
 

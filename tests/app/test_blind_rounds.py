@@ -69,6 +69,7 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
         app = visit(page, **address)
         assert leaks(sent(app)) == []
         assert "KIC 4001" not in sent(app) + "".join(str(table.value) for table in app.dataframe)
+    assert visit(frame.MODELS).table[0].value["Labels"].sum() == 0
     assert "in an open round" in sent(visit(frame.ROUNDS, view="review", candidate=number))
     desk = visit(frame.VET, round=round_.id)
     assert leaks(sent(desk)) == []
@@ -76,6 +77,7 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
 
     next(button for button in desk.button if button.label == "Eclipsing binary").click().run()
     assert leaks(sent(visit(frame.VET, round=round_.id, item=1))) == list(secrets)
+    assert visit(frame.MODELS).table[0].value["Labels"].sum() == 1
 
 
 def test_an_added_transit_looks_like_a_candidate_until_the_vote(mixed):

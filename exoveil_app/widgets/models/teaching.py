@@ -4,14 +4,16 @@ import streamlit as st
 
 from db.tables import Label
 from exoveil_app import wording
+from exoveil_app.access import Actor, Role
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.models import jobs
-from exoveil_app.workflows import background, learning
+from exoveil_app.workflows import background, catalogue, learning
 from exoveil_core.verdict.kinds import Kind
 
 
-def controls(*, is_lead: bool, is_busy: bool) -> None:
-    counts, simulated = learning.label_counts()
+def controls(visitor: Actor, *, is_busy: bool) -> None:
+    is_lead = visitor.role is Role.LEAD
+    counts, simulated = learning.label_counts(by=visitor)
     table = st.container()
     with_simulated = (is_lead and bool(simulated)) and st.checkbox(
         f"Also learn from the {wording.count(simulated.total(), 'label')} on simulated stars",
@@ -30,7 +32,9 @@ def controls(*, is_lead: bool, is_busy: bool) -> None:
         border="horizontal",
         hide_index=True,
     )
-    if not (can_learn := any(totals[: len(Kind)])):
+    if is_partial := catalogue.any_withheld(by=visitor):
+        st.caption("The counts leave out what an open round hides from you. It still teaches.")
+    if not (can_learn := is_partial or any(totals[: len(Kind)])):
         st.page_link(frame.VET, label="Label some candidates first", icon=":material/rule:")
     if not is_lead:
         st.caption("A lead retrains and promotes.")
