@@ -71,7 +71,7 @@ def sliding_template(near: CloseUp, event: Event) -> str:
     snr = near.snr_by_duration[np.abs(near.durations - event.duration).argmin()]
     below = Chart(hours, snr, x_label=FROM_THE_DIP, y_label="S/N", size=(WIDE[0], 270))
     below.line(hours, snr, "filter swept")
-    below.note(hours[snr.argmax()] + np.ptp(hours) / 25, snr.max(), "The best match", "peak")
+    below.note(hours[snr.argmax()] + np.ptp(hours) / 15, snr.max(), "The best match", "peak")
     return above.svg("A transit's shape over what is left") + below.svg("How well it matches")
 
 
@@ -119,8 +119,7 @@ def _chart(
         x, shown * scale, x_label=x_label, y_label=y_label, size=size, type_size=type_size
     )
     if shown is not change:
-        beyond = x[change < shown[0]]
-        chart.note(beyond.max(), shown[0] * scale, f"↓ by {-change.min():.1%}", "beyond")
+        chart.note(x[change.argmin()], shown[0] * scale, f"↓ {-change.min():.1%} deep", "beyond")
     return chart, scale
 
 

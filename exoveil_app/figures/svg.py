@@ -57,7 +57,7 @@ class Chart:
         self.marks.append(f'<rect class="shade {kind}" {place}/>')
 
     def note(self, x: float, y: float, text: str, kind: str) -> None:
-        place = f'x="{self.across(x):.0f}" y="{self.down(y):.0f}" dx="0.6em" dy="0.7em"'
+        place = f'x="{self.across(x):.0f}" y="{self.down(y):.0f}" dx="-0.4em" dy="0.7em"'
         self.marks.append(f'<text class="note {kind}" {place}>{escape(text)}</text>')
 
     def svg(self, description: str) -> str:
