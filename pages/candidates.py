@@ -37,7 +37,7 @@ if selection is None:
 
 st.caption(f"{total:,} of {stored:,} match. Click a row or a dot to vet it. {WITHHELD * withheld}")
 if total:
-    table, plot = st.columns([8, 5], gap="medium")
+    table, plot = st.columns([25, 13], gap="medium")
     with table:
         catalogue.table(selection, total)
     with plot:

@@ -57,9 +57,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.badge(alias, color="gray")
     if star.trial:
         st.badge("With an added transit", icon=":material/science:", color="violet")
-    saved = "Not saved" if star.trial else star.queued.summary
-    summary = f"{wording.search_summary(star.shown)} {saved}. Searched on {star.device}."
-    st.caption(summary, width="stretch")
+    st.space("stretch")
     if star.trial:
         st.button("Take the transit out", on_click=star.show_trial, args=[None])
     elif st.button("Mark a dip", icon=":material/ink_highlighter:"):
@@ -67,9 +65,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     events.repeat_button(star)
     sources.files_read(star.search.curve)
     st.button("New search", icon=":material/add:", on_click=sources.start_again)
+saved = "Not saved" if star.trial else star.queued.summary
+st.caption(f"{wording.search_summary(star.shown)} {saved}. Searched on {star.device}.")
 sources.show_problems(st.session_state.get("left_out", []), key="problems")
 
-plot, side = st.columns([11, 9], gap="medium")
+plot, side = st.columns(2, gap="medium")
 with plot:
     events.plot(star)
 with side:

@@ -20,9 +20,10 @@ WAITING, PROMISE = "to vet", "Most promising"
 DATA = {"All stars": None, "Observed stars": False, "Simulated stars": True}
 REPEATS = {"Single or repeating": None, "Single": False, "Repeating": True}
 COLUMNS = tables.EVENT_COLUMNS | {
-    "Star": st.column_config.TextColumn(width=130),
-    "Label": st.column_config.TextColumn(width=115),
-    "Known?": st.column_config.TextColumn(width=140, help="The catalogued signal that it is."),
+    "#": st.column_config.NumberColumn(width=45),
+    "Star": st.column_config.TextColumn(width=115),
+    "Label": st.column_config.TextColumn(width=108),
+    "Known?": st.column_config.TextColumn(width=150, help="The catalogued signal that it is."),
     "Dips": st.column_config.NumberColumn(help="Alike dips on the star: 1 for a single transit."),
     "Verdict": st.column_config.TextColumn(width=110, help="What the model cannot rule out."),
     "Planet": st.column_config.NumberColumn(format="%.2f", help="The model's probability."),
@@ -117,9 +118,9 @@ def table(selection: Selection, total: int) -> None:
 def plot(selection: Selection, total: int) -> None:
     titles = list(QUANTITIES)
     with st.container(horizontal=True, vertical_alignment="center"):
-        y = QUANTITIES[_choice("Vertical axis", titles, index=1, width=185)]
+        y = QUANTITIES[_choice("Vertical axis", titles, index=1, width=165)]
         st.text("against", width="content")
-        x = QUANTITIES[_choice("Horizontal axis", titles, width=185)]
+        x = QUANTITIES[_choice("Horizontal axis", titles, width=165)]
     dots = catalogue.listed(selection, limit=MOST_DOTS)
 
     def clicked() -> None:
@@ -134,7 +135,8 @@ def plot(selection: Selection, total: int) -> None:
         selection_mode="points",
     )
     most = f"The shading is all of them, and the dots the {MOST_DOTS:,} most promising. "
-    st.caption(f"{most * (total > MOST_DOTS)}Open marks are simulated stars.")
+    simulated = "Open marks are simulated stars." * any(dot.star.simulated for dot in dots)
+    st.caption(most * (total > MOST_DOTS) + simulated)
     if dot := st.session_state.pop("dot", None):
         frame.open_candidate(int(dot))
 

@@ -28,7 +28,7 @@ def choose(surveys: Sequence[Survey]) -> Survey:
         "Survey",
         by_id,
         index=list(by_id).index(asked) if asked in by_id else 0,
-        format_func=lambda key: f"{key}. {by_id[key].title}",
+        format_func=lambda key: f"Survey {key} of {by_id[key].title}",
         label_visibility="collapsed",
     )
     st.query_params["survey"] = chosen

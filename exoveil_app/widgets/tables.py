@@ -23,10 +23,10 @@ STANDING_COLUMNS = {
         format="%.2f", help="The chance of a planet. The rest of the score is that of a binary."
     ),
     "Kind": st.column_config.TextColumn(
-        help="What a candidate may be; weak events are not queued."
+        width=108, help="What a candidate may be; weak events are not queued."
     ),
     "Repeats": st.column_config.TextColumn(help="The period, or the number of alike dips."),
-    "Known?": st.column_config.TextColumn(help="Its match in the catalogues."),
+    "Known?": st.column_config.TextColumn(width=100, help="Its match in the catalogues."),
 }
 
 

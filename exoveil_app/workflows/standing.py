@@ -39,6 +39,8 @@ class Standing:
         """By its first name only, to fit a table."""
         if self.match is None:
             return ""
+        if self.match.status is Status.KNOWN_STAR:
+            return "no match"
         doubt = "?" if self.match.status is Status.POSSIBLE else ""
         return self.match.brief.removesuffix("?").split(", ")[0] + doubt
 
