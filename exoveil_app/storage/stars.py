@@ -33,9 +33,9 @@ def store_star(
     star = known[0] if known else _new_star(curve)
     whole, events = _on_axis_of(star, curve, events)
     for record in filter(lambda record: record.photometry, known):
-        packed = record.photometry
+        held = record.photometry
         stored, earlier = _on_axis_of(
-            star, packing.unpack_curve(packed.curve), packing.unpack_events(packed.events)
+            star, packing.unpack_curve(held.curve), packing.unpack_events(held.events)
         )
         events += compress(earlier, _uncovered(whole, [e.time for e in earlier], NEAR_EVENT_DAYS))
         whole = _extended(whole, stored)

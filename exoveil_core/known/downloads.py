@@ -61,7 +61,8 @@ def save(address: str, file: Path) -> None:
     try:
         content = retried(lambda: download(address, TIMEOUT_SECONDS), ATTEMPTS, PAUSE_SECONDS)
     except requests.HTTPError as error:
-        raise InputError(f"{host} answered with error {error.response.status_code}") from error
+        status = getattr(error.response, "status_code", 500)
+        raise InputError(f"{host} answered with error {status}") from error
     except requests.Timeout as error:
         raise InputError(f"{host} did not answer in time") from error
     except requests.exceptions.ChunkedEncodingError as error:
