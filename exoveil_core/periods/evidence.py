@@ -133,14 +133,19 @@ def _near(time: np.ndarray, events: list[Event]) -> np.ndarray:
 
 def _cells(noise: Residuals, lost: np.ndarray, ringing: np.ndarray) -> Tensor:
     """Rows of time, Qy, and a weight that is below 1 where the star is noisier than usual."""
-    weighted = noise.weigh(noise.fill(lost | ringing)[0])
+    filled, trend = noise.fill(lost | ringing)
+    weighted = noise.weigh(filled)
     quiet = noise.tensor(~lost & ~ringing)
     squares = (weighted**2 / noise.precision.mean()).clamp_(max=9)
     reach = CALM_HOURS * noise.batch.per_hour
     local, count = avg_pool1d(torch.cat([squares * quiet, quiet]), 2 * reach + 1, 1, reach)
     calm = ((count + 0.2) / (local + 0.2)).clamp_(max=1)
     if ringing.any():
-        weighted = weighted.where(quiet[0], noise.weigh(noise.fill(lost)[0]))
+        # Each is revealed alone: together they would vanish into lines of their own period.
+        cells = noise.tensor(np.flatnonzero(ringing))[0]
+        run = quiet[0].cumsum(0)[cells]
+        among = irfft(noise.precision)[0, (cells[:, None] - cells).abs()] * (run[:, None] == run)
+        weighted[cells] = among @ (noise.batch.flux - filled - trend)[0, cells]
     time = noise.segment.time
     rows = torch.stack([noise.tensor(time)[0], weighted * calm, calm])
     return rows[:, noise.tensor(~lost & noise.segment.owns(time))[0]]

@@ -4,6 +4,7 @@ import pytest
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.periods.search import find_signals, scan
+from exoveil_core.simulation.stars import Binary
 
 
 def signals(result, **options):
@@ -81,6 +82,13 @@ def test_a_faint_secondary_eclipse_has_the_whole_period(searched, planet):
     eclipses = planet(3.1, 1, 3, 30_000, 40) + planet(3.1, 2.55, 3, 350, 40)
     periods = [signal.period for signal in signals(searched(eclipses, days=40))]
     assert periods == pytest.approx([3.1, 3.1], abs=0.01)
+
+
+def test_a_deep_eclipse_is_not_mistaken_for_its_ringing(searched):
+    result = searched(seed=4, days=60, binary=Binary(2.0, 6.3, 0.08))
+    signal = next(find_signals(result, shortest=4, longest=10)).signal
+    assert (signal.period, signal.epoch) == pytest.approx((6.3, 2.0), abs=0.005)
+    assert signal.depth == pytest.approx(0.08, rel=0.1)
 
 
 def test_unlike_dips_are_no_pair(searched):
