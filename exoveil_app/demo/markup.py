@@ -5,7 +5,6 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from exoveil_app.figures import style
 from exoveil_app.server.notices import LOGO
 
 FOLDER = Path(__file__).with_name("templates")
@@ -25,4 +24,4 @@ def render(template: str, **values: Any) -> str:
 
 
 def style_sheet(name: str) -> str:
-    return render("common.css", style=style) + (FOLDER / name).read_text(encoding="utf-8")
+    return "".join((FOLDER / file).read_text(encoding="utf-8") for file in ("common.css", name))
