@@ -141,4 +141,6 @@ def _change(name: str, measure: dict[str, Any]) -> str:
     if measure["interval"] is None:
         return TOO_FEW
     low, high = (format(end, f"+z{MEASURES[name].layout}") for end in measure["interval"])
+    if low == high == format(0, f"+{MEASURES[name].layout}"):
+        return "none, to these digits"
     return f"{judgement(name, measure)} ({low} to {high})"

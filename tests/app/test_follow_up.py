@@ -4,7 +4,7 @@ import pytest
 
 from exoveil_app import findings
 from exoveil_app.access import Actor, Role, owner
-from exoveil_app.workflows import follow_up, marking, vetting
+from exoveil_app.workflows import follow_up, marking, sheets, vetting
 from exoveil_app.workflows.dossiers import open_dossier
 from exoveil_app.workflows.queueing import enqueue
 from exoveil_core import InputError
@@ -25,7 +25,7 @@ def candidate():
 
 
 def test_an_unknown_star_gives_no_planet_until_entered_and_then_stays_entered(candidate):
-    shown = findings.numbers(vetting.candidate(candidate), open_dossier(candidate).planet)
+    shown = findings.numbers(sheets.of_candidate(candidate, by=owner()))
     assert shown["Radius"] == shown["Period"] == shown["Equilibrium temperature"] == "unknown"
 
     follow_up.enter_parameters(
@@ -86,7 +86,7 @@ def test_a_missed_dip_is_marked_once_and_outlives_another_search(search):
     enqueue(search(replace(curve, bjd_offset=None)), by=owner())
     row = vetting.candidate(marked)
     assert (row.time, row.marked_by) == (pytest.approx(30, abs=0.25), "tester")
-    assert findings.provenance(row, open_dossier(marked)) == ["Marked by hand"]
+    assert findings.provenance(sheets.of_candidate(marked, by=owner())) == ["Marked by hand"]
 
     found = marking.mark_dip(queued.star_id, 20.05, 11, by=owner())
     assert (found, vetting.candidate(found).marked_by) == (queued.candidate_ids[0], None)
