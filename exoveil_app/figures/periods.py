@@ -24,7 +24,8 @@ def periodogram(found: Periodogram) -> go.Figure:
     rows = thinning.extremes(np.log(found.periods), found.power)
     # Far below zero, an anchored search only says again that the period is ruled out.
     power = found.power[rows].clip(min=-found.threshold)
-    peaks, ends = found.peaks[found.found :], found.periods[[0, -1]] if rows.size else []
+    peaks = found.peaks[found.found :]
+    ends = found.periods[[0, -1]] if rows.size else found.periods
     traces = [
         _line(found.periods[rows], power, style.PREDICTION, "Coarse fold", width=1),
         _line(ends, [found.threshold] * 2, style.DATA, "Threshold", dash="dash"),

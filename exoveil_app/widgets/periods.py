@@ -109,7 +109,7 @@ def search_on(
 
     findings = find_signals(
         inquiry.search.result,
-        anchor=anchor and periods.anchor_at(inquiry.search, anchor.time, anchor.duration),
+        anchor=periods.anchor_at(inquiry.search, anchor.time, anchor.duration) if anchor else None,
         masked=inquiry.signals,
         shortest=limits["shortest"],
         longest=limits["longest"],

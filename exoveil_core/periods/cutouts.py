@@ -43,8 +43,8 @@ def cut_out(result: SearchResult, own: Mask, others: Sequence[Mask]) -> Cutouts:
         filled, trend = noise.fill(missing)
         # Where the flux is visible, the Wiener filter leaves what is white.
         white = noise.weigh(filled) / noise.precision.quantile(0.75)
-        flux = torch.where(noise.tensor(missing), noise.batch.flux - filled - trend, white)
-        residual = flux[0].cpu().numpy()
+        left = torch.where(noise.tensor(missing), noise.batch.flux - filled - trend, white)
+        residual = left[0].cpu().numpy()
         shown = usable & segment.owns(segment.time)
         all_time.append(segment.time[shown])
         all_flux.append(residual[shown])

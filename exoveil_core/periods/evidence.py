@@ -169,7 +169,8 @@ def _shares(kernel: Tensor, cell: float, duration: float) -> Tensor:
 def _overlaps(duration: float, cell: float, device: torch.device) -> Tensor:
     """The template's autocorrelation at each lag."""
     shape = _shape(duration, cell, cell, device)
-    return shape.new_tensor(np.correlate(*[shape.cpu().numpy()] * 2, "full")[len(shape) - 1 :])
+    values = shape.cpu().numpy()
+    return shape.new_tensor(np.correlate(values, values, "full")[len(shape) - 1 :])
 
 
 def _correlate(rows: Tensor, taps: Tensor) -> Tensor:

@@ -106,7 +106,7 @@ def _scan(
     power, periods, _ = envelope.table()
     found = bool(peaks) and is_detection(peaks[0], threshold)
     allowed = aliases(evidence, peaks, low) if found else ()
-    return Periodogram(periods, power, peaks, threshold, allowed, anchor and anchor.time)
+    return Periodogram(periods, power, peaks, threshold, allowed, anchor.time if anchor else None)
 
 
 def _ranked(peaks: list[Peak], threshold: float) -> list[Peak]:
