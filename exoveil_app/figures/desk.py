@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas  # noqa: F401  (Plotly fails if it finds this half imported by another visitor's page)
 import plotly.graph_objects as go
 
 from exoveil_app.figures import detection, series, style

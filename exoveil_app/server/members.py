@@ -6,11 +6,11 @@ from urllib.parse import quote, unquote, urlencode
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 
-from exoveil_app.access import NotAllowed, Role, SignedOut, require
+from exoveil_app.access import Actor, NotAllowed, Role, SignedOut, require
 from exoveil_app.server import cookies, oidc
 from exoveil_app.server.addresses import base_path
 from exoveil_app.server.notices import notice
-from exoveil_app.workflows import signing_in
+from exoveil_app.workflows import round_votes, signing_in
 from exoveil_core import InputError
 
 FIRST_PAGES = {Role.VIEWER: "/candidates", Role.VETTER: "/vet", Role.LEAD: "/team"}
@@ -35,7 +35,7 @@ def _answer(request: HTTPConnection, path: str) -> Response | None:
     token = cookies.read(request.cookies)
     if path.startswith("/join/"):
         token = signing_in.by_link(path.removeprefix("/join/"))
-        return _enter(request, token, FIRST_PAGES[signing_in.who(token).role])
+        return _enter(request, token, _first_page(signing_in.who(token)))
     if path == "/sign-out" and request.scope.get("method") == "POST" and token:
         signing_in.sign_out(token)
         return cookies.redirect_with("", timedelta(), request, f"{base_path()}/")
@@ -52,6 +52,11 @@ def _answer(request: HTTPConnection, path: str) -> Response | None:
     if path.startswith("/_stcore/upload_file"):
         require(visitor, Role.VETTER)
     return None
+
+
+def _first_page(visitor: Actor) -> str:
+    round_ = round_votes.waiting_for(visitor) if visitor.role is Role.VETTER else None
+    return f"/vet?round={round_.id}" if round_ else FIRST_PAGES[visitor.role]
 
 
 def _enter(request: HTTPConnection, token: str, page: str) -> Response:

@@ -70,6 +70,8 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
         assert leaks(sent(app)) == []
         assert "KIC 4001" not in sent(app) + "".join(str(table.value) for table in app.dataframe)
     assert visit(frame.MODELS).table[0].value["Labels"].sum() == 0
+    assert visit(frame.ROUNDS, round=round_.id).metric[3].value == "hidden"
+    assert visit(frame.VET).title[0].value == "A round waits for your votes"
     assert "in an open round" in sent(visit(frame.ROUNDS, view="review", candidate=number))
     desk = visit(frame.VET, round=round_.id)
     assert leaks(sent(desk)) == []

@@ -1,13 +1,16 @@
 from datetime import timedelta
 
 import pytest
+from starlette.requests import HTTPConnection
 
 from db import copying
 from exoveil_app.access import NotAllowed, Role, SignedOut, owner, require
+from exoveil_app.server.members import keep_members
 from exoveil_app.storage import workspace
-from exoveil_app.workflows import backups, signing_in, team
+from exoveil_app.workflows import backups, rounds, signing_in, team
 from exoveil_core import InputError
 from tests.running import invited, run
+from tests.signals import add_star
 
 
 def test_a_link_signs_in_many_browsers_and_no_token_is_stored(each_database, tmp_path):
@@ -116,3 +119,12 @@ def test_the_commands(monkeypatch):
     renewed = run("team", "link", name).stdout.strip().rpartition("/")[2]
     assert signing_in.by_link(renewed)
     assert run("team", "revoke", "nobody").stderr == "Nobody in the team is called nobody.\n"
+
+
+def test_a_vetters_link_leads_into_the_round_that_waits():
+    request = HTTPConnection({"type": "http", "headers": [], "path": "/"})
+    path = team.invite("vetter-1", by=owner()).link("")
+    assert keep_members(request, path).headers["location"] == "/vet"
+    add_star("KIC 1", [100])
+    rounds.create(rounds.Plan("First"), by=owner())
+    assert keep_members(request, path).headers["location"] == "/vet?round=1"

@@ -61,7 +61,7 @@ def test_three_people_vote_blind_and_a_lead_decides(browser, team_address, sign_
 
     with driving.signed_in(browser, links[2]) as phone:
         phone.set_viewport_size(PHONE)
-        phone.goto(f"{team_address}/vet?round=1")
+        phone.goto(links[2])  # leads into the round that waits
         shown = None
         for label in ("Planet candidate", "Instrumental", "Unsure"):
             shown = driving.wait_for_candidate(phone, other_than=shown)

@@ -53,6 +53,9 @@ def _end_of_queue(visitor: Actor) -> None:
     counts = vetting.label_counts()
     if vetting.waiting():
         _only_skipped()
+    elif round_ := round_votes.waiting_for(visitor):
+        st.title("A round waits for your votes", anchor=False)
+        link(frame.VET, "Vote in the round", "how_to_vote", round=round_.id)
     elif rounds.any_blind():
         st.title("The rest is in rounds", anchor=False)
         st.page_link(frame.ROUNDS, label="See the rounds", icon=":material/leaderboard:")

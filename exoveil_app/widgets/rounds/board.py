@@ -74,9 +74,12 @@ def _figures(stands: board.Board) -> None:
     settled = labels.total() - labels[Label.DISPUTED] - labels[Label.UNSURE]
     with st.container(horizontal=True):
         st.metric("Votes", f"{sum(person.votes for person in stands.people):,}")
-        st.metric("With a consensus", f"{settled:,}")
-        st.metric("Planet candidates", f"{labels[Label.PLANET]:,}")
-        st.metric("Disputed", f"{labels[Label.DISPUTED]:,}")
+        for title, count in (
+            ("With a consensus", settled),
+            ("Planet candidates", labels[Label.PLANET]),
+            ("Disputed", labels[Label.DISPUTED]),
+        ):
+            st.metric(title, "hidden" if stands.is_partial and not labels else f"{count:,}")
         alpha = "–" if stands.alpha is None else f"{stands.alpha:.2f}"
         st.metric("Agreement (α)", alpha, help=ALPHA_HELP)
 
