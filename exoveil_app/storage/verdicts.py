@@ -14,6 +14,7 @@ from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.storage.features import by_name, pack_features, this_release
 from exoveil_app.storage.hosts import host_of
 from exoveil_app.storage.packing import EVENT_NUMBERS
+from exoveil_app.units import HOURS_PER_DAY
 from exoveil_core import Event
 from exoveil_core.events.features import FEATURES
 from exoveil_core.events.physics import physical_features
@@ -30,7 +31,7 @@ def judged_columns(
     """
     matrix = feature_matrix([event.features for event in events])
     if star and (star.photometry.entered or star.photometry.neighbourhood):
-        _set_physical(matrix, [event.depth for event in events], star)
+        _set_physical(matrix, events, star)
     release = this_release(session)
     stored = [Features(release_id=release, numbers=pack_features(row)) for row in matrix]
     return [
@@ -46,7 +47,7 @@ def judge_again(
     rows, measured = candidates.of_star(session, star.id), measured or {}
     stored = [by_name(row.evidence.features) for row in rows]
     matrix = feature_matrix([measured.get(r.id, old) for r, old in zip(rows, stored, strict=True)])
-    _set_physical(matrix, [row.depth for row in rows], star)
+    _set_physical(matrix, rows, star)
     release = this_release(session)
     for row, numbers, verdict in zip(rows, matrix, _verdicts(session, matrix), strict=True):
         features = row.evidence.features
@@ -73,11 +74,7 @@ def _verdicts(session: Session, matrix: np.ndarray) -> list[dict[str, Any]]:
     return [record | {"model_id": model_id} for record in verdicts.records()]
 
 
-def _set_physical(matrix: np.ndarray, depths: Sequence[float], star: Star) -> None:
-    measured = matrix[:, FEATURES.index("depth")]
-    depth, hours = (
-        np.where(np.isnan(measured), depths, measured),
-        matrix[:, FEATURES.index("hours")],
-    )
+def _set_physical(matrix: np.ndarray, dips: Sequence[Event | Candidate], star: Star) -> None:
+    depth, hours = [dip.depth for dip in dips], [dip.duration * HOURS_PER_DAY for dip in dips]
     for name, values in physical_features(depth, hours, host_of(star.photometry)).items():
         matrix[:, FEATURES.index(name)] = values

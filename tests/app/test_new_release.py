@@ -43,7 +43,7 @@ def test_stored_candidates_are_measured_again_and_no_label_is_lost(each_database
         events = load_detector().search(case.curve).events
         fresh = min(events, key=lambda event: abs(event.time - case.event.time))
         # The star's entered density counts, where a bare search knows only the file's.
-        physical = physical_features(fresh.depth, 24 * fresh.duration, case.host)
+        physical = physical_features(case.event.depth, 24 * case.event.duration, case.host)
         expected = fresh.features | {name: float(value) for name, value in physical.items()}
         assert case.event.features == pytest.approx(expected, nan_ok=True, rel=1e-4)
         assert case.event.score == pytest.approx(fresh.score)
