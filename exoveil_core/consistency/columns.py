@@ -33,8 +33,8 @@ PATTERNS: dict[str, dict[str, float]] = {
     "mass": {f"koi_smass|({_STAR}mass|m_?star)(_m_?sun|_solar(_masses)?)?": 1},
     "density": {f"{_STAR}density_(solar|rho_?sun)": 1, f"st_dens|{_STAR}density_g_cm_?3": 1 / 1.41},
 }
-NAMES = ("kepoi_name", "ctoi", "toi", "pl_name", "name", "signal", "candidate", "planet", "koi")
-NAMES += ("id", "star", "target", "tic_id", "tic", "kepid", "kic")
+NAMES = ["kepoi_name", "ctoi", "toi", "pl_name", "name", "signal", "candidate", "planet", "koi"]
+NAMES += ["id", "star", "target", "tic_id", "tic", "kepid", "kic"]
 
 
 def find(quantity: str, keys: Collection[str]) -> tuple[str, float] | None:

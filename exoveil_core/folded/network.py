@@ -78,8 +78,8 @@ class Networks(nn.Module):
     @torch.inference_mode()
     def log_odds(self, folds: Folds, numbers: np.ndarray) -> np.ndarray:
         """Of a planet, [members, signals]: the mean of reading forwards and backwards in time."""
-        views = tensors(folds)
-        logits = sum(self(v, torch.tensor(numbers)) for v in (views, reversed_in_time(views))) / 2
+        views, given = tensors(folds), torch.tensor(numbers)
+        logits = (self(views, given) + self(reversed_in_time(views), given)) / 2
         return (logits[..., 0] - logits[..., 1:].logsumexp(-1)).numpy()
 
 

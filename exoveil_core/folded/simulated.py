@@ -21,7 +21,7 @@ def simulate_folds(count: int, seed: int = 0) -> Examples:
     """Planets, binaries and junk in equal shares."""
     rng = np.random.default_rng(seed)
     label = np.arange(count) % 3
-    folds = Folds.joined([observe(rng, kind, 1)[0] for kind in label])
+    folds = Folds.joined([observe(rng, int(kind), 1)[0] for kind in label])
     return Examples.of(folds, label, -1 - np.arange(count))
 
 
