@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from exoveil_core.curves.conversion import from_lightkurve
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.device import choose_device
 from exoveil_core.errors import InputError
@@ -18,7 +19,6 @@ from exoveil_core.events.result import SearchResult, judged_events, ranked
 from exoveil_core.prediction.segments import cut_into_segments
 from exoveil_core.prediction.world_model import WorldModel
 from exoveil_core.verdict.classifier import SHIPPED, Classifier
-from exoveil_core.vetting.host import Host
 
 Progress = Callable[[float], None]
 

@@ -13,9 +13,9 @@ from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.wording import with_error
 from exoveil_app.workflows.signals import Assessment, assess
 from exoveil_core import InputError, LightCurve
+from exoveil_core.curves.host import Host
 from exoveil_core.events.result import SearchResult
 from exoveil_core.periods.results import Finding, Periodogram, Signal
-from exoveil_core.vetting.host import Host
 
 
 def star_record(result: SearchResult, findings: list[Finding], host: Host) -> dict[str, Any]:

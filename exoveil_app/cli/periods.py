@@ -38,8 +38,8 @@ def periods(
     from exoveil_app.workflows.marking import stored_curve
     from exoveil_app.workflows.periods import USUAL_DURATION, anchor_at, visible_candidate
     from exoveil_app.workflows.search import Search, load_detector
+    from exoveil_core.curves.host import Host
     from exoveil_core.periods.search import find_signals
-    from exoveil_core.vetting.host import Host
 
     duration, host = USUAL_DURATION, Host()
     if candidate is None:

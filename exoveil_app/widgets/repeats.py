@@ -10,8 +10,8 @@ from exoveil_app.widgets.periods import Inquiry
 from exoveil_app.widgets.signals import show_assessment
 from exoveil_app.workflows.follow_up import entered_parameters
 from exoveil_core import LightCurve
+from exoveil_core.curves.host import Host
 from exoveil_core.periods.results import Signal
-from exoveil_core.vetting.host import Host
 
 TRANSITS_A_PAGE = 12
 

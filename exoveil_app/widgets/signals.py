@@ -11,7 +11,7 @@ from exoveil_app.workflows import signals
 from exoveil_app.workflows.inputs import uploaded
 from exoveil_core.consistency.reading import MOST_SIGNALS, parse_signals, read_signals
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
-from exoveil_core.vetting.host import Host
+from exoveil_core.curves.host import Host
 
 if TYPE_CHECKING:
     from exoveil_core.events.result import SearchResult

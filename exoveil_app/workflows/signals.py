@@ -11,8 +11,8 @@ from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_core.consistency.model import SHIPPED, ConsistencyModel
 from exoveil_core.consistency.physics import one_signal
 from exoveil_core.consistency.reading import SignalTable
+from exoveil_core.curves.host import Host
 from exoveil_core.verdict.reasons import Reason
-from exoveil_core.vetting.host import Host
 
 if TYPE_CHECKING:
     from exoveil_app.exporting.formats import Format

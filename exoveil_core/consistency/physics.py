@@ -6,7 +6,7 @@ A table of signals is a data frame with the columns of `INPUTS`; NaN is unknown.
 import numpy as np
 import pandas as pd
 
-from exoveil_core.vetting.host import Host
+from exoveil_core.curves.host import Host
 from exoveil_core.vetting.planet.chords import half_chord
 from exoveil_core.vetting.planet.orbits import equilibrium_temperature, scaled_distance
 from exoveil_core.vetting.planet.size import EARTHS_PER_JUPITER, EARTHS_PER_SUN

@@ -14,10 +14,10 @@ from exoveil_core.consistency import columns
 from exoveil_core.consistency.physics import NEEDED, STAR, star_of
 from exoveil_core.curves.formats import cells
 from exoveil_core.curves.formats.unpacking import require_within_limit, unpack
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.refusals import refusing_by_name
 from exoveil_core.errors import InputError
 from exoveil_core.sheets import Sheet, column_key, read_sheet
-from exoveil_core.vetting.host import Host
 
 MOST_SIGNALS = 100_000
 _REMARK = re.compile(r"# |(total|sum|mean|average|median):?$", re.IGNORECASE)

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 import torch
 
+from exoveil_core.curves.host import Host
 from exoveil_core.events.features import FEATURES, MEASURED
 from exoveil_core.events.physics import physical_features
 from exoveil_core.events.study import find_peaks, joined, study_peaks
@@ -17,7 +18,6 @@ from exoveil_core.prediction.noise import Batch
 from exoveil_core.prediction.segments import OVERLAP, Segment, window_cells
 from exoveil_core.prediction.stretches import PPM
 from exoveil_core.prediction.world_model import WorldModel
-from exoveil_core.vetting.host import Host
 
 CPU_BATCH_CELLS = 40_000  # more no longer fits the processor's cache
 GPU_BATCH_CELLS = 1_500_000

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exoveil_core.vetting.host import Host
+from exoveil_core.curves.host import Host
 
 EARTH_CROSSES_SUN_HOURS = 13.0
 

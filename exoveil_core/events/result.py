@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.errors import InputError
 from exoveil_core.events.event import CloseUp, Event, Trace
@@ -15,7 +16,6 @@ from exoveil_core.events.measure import Measured, measure_marked
 from exoveil_core.events.views import close_up, segment_trace
 from exoveil_core.prediction.world_model import WorldModel
 from exoveil_core.verdict.classifier import Classifier
-from exoveil_core.vetting.host import Host
 
 REPORTED = ("time", "duration", "depth", "time_error", "duration_error", "depth_error")
 

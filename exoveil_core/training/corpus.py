@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from exoveil_core.curves.corpus import read_table_rows
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.curves.reading import read_stars
 from exoveil_core.errors import InputError
 from exoveil_core.known.reading import read_catalogue
 from exoveil_core.known.signals import Signal, by_star, in_any_transit
 from exoveil_core.prediction.segments import Segment, cut_into_segments
-from exoveil_core.vetting.host import Host
 
 FEWEST_DAYS = 5.0  # a shorter segment has no room for an added transit and its baseline
 MASKED_DURATIONS = 2.0  # allows for timing variations and drifting ephemerides

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.events.measure import measure
 from exoveil_core.known import signals
@@ -13,7 +14,6 @@ from exoveil_core.prediction.world_model import WorldModel
 from exoveil_core.training.corpus import searchable_segments
 from exoveil_core.training.examples import SNR_COLUMN, as_examples
 from exoveil_core.verdict.kinds import Kind
-from exoveil_core.vetting.host import Host
 
 # A candidate may be either, and other false positives have many causes.
 KINDS = {signals.Kind.PLANET: Kind.PLANET, signals.Kind.BINARY: Kind.BINARY}

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from exoveil_core.curves.host import Host
 from exoveil_core.events.features import FEATURES, FROM_CATALOGUE, MEASURED
 from exoveil_core.events.physics import physical_features
 from exoveil_core.verdict.base_table import HELD_OUT_MARGINS, matrix_of
 from exoveil_core.verdict.calibrating import calibrate
 from exoveil_core.verdict.classifier import Classifier, head_start, margin
 from exoveil_core.verdict.kinds import LARGEST_PLANET, Kind
-from exoveil_core.vetting.host import Host
 
 if TYPE_CHECKING:
     from xgboost import Booster

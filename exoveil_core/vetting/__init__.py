@@ -4,10 +4,10 @@ case = Case(curve, event, close_up, star_events=events)
 checks, planet = run_checks(case), describe_planet(case)
 """
 
+from exoveil_core.curves.host import Estimate, Host
 from exoveil_core.vetting.case import Case, OtherDip, OtherStars
 from exoveil_core.vetting.checks import run_checks
 from exoveil_core.vetting.checks.registry import Check, Outcome
-from exoveil_core.vetting.host import Estimate, Host
 from exoveil_core.vetting.pixels import Pixels, read_pixels
 from exoveil_core.vetting.planet.figures import fit_plot, next_transit_plot, period_plot
 from exoveil_core.vetting.planet.portrait import Interval, Planet, describe_planet

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.lightcurve import LightCurve, select_rows
 from exoveil_core.events.event import CloseUp, Event
-from exoveil_core.vetting.host import Host
 from exoveil_core.vetting.missions import dilution
 from exoveil_core.vetting.pixels import Pixels
 from exoveil_core.vetting.planet.fit import TransitFit, fit_transit

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from exoveil_core.curves.flags import MOMENTUM_DUMP
+from exoveil_core.curves.host import known
 from exoveil_core.curves.lightcurve import LightCurve
-from exoveil_core.vetting.host import known
 
 APERTURE_RADIUS = 2.0  # pixels, typical of the missions' own apertures
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from exoveil_core.archive.errors import ArchiveUnreachable
 from exoveil_core.archive.mast import Mast
+from exoveil_core.curves.host import Host
 from exoveil_core.curves.identity import sky_offset
 from exoveil_core.curves.lightcurve import LightCurve
-from exoveil_core.vetting.host import Host
 from exoveil_core.vetting.missions import MISSIONS
 
 SEARCH_RADIUS = 6.0  # pixels

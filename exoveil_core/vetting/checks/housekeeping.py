@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from exoveil_core.curves.host import known
 from exoveil_core.vetting.case import Case
 from exoveil_core.vetting.checks.registry import Finding, Untestable, check, grade
 from exoveil_core.vetting.event_plots import around_event, column_points
 from exoveil_core.vetting.excursions import Departure, departure, scatter
-from exoveil_core.vetting.host import known
 from exoveil_core.vetting.missions import (
     APERTURE_RADIUS,
     MISSIONS,

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import chndtr
 
+from exoveil_core.curves.host import known
 from exoveil_core.vetting.case import Case
 from exoveil_core.vetting.checks.registry import Finding, Untestable, check, counted, grade
-from exoveil_core.vetting.host import known
 from exoveil_core.vetting.missions import APERTURE_RADIUS, MISSIONS, dilution
 from exoveil_core.vetting.plots import Axis, Plot, series
 

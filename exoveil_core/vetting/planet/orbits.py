@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from exoveil_core.vetting.host import Estimate
+from exoveil_core.curves.host import Estimate
 from exoveil_core.vetting.planet.chords import half_chord
 from exoveil_core.vetting.planet.fit import TransitFit
 

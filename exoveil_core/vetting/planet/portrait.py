@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from exoveil_core.curves.host import Host
 from exoveil_core.events.event import Event
 from exoveil_core.vetting.case import Case
-from exoveil_core.vetting.host import Host
 from exoveil_core.vetting.planet import orbits
 from exoveil_core.vetting.planet.exclusion import Absences
 from exoveil_core.vetting.planet.fit import SAMPLES

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exoveil_core.vetting.host import Estimate
+from exoveil_core.curves.host import Estimate
 from exoveil_core.vetting.planet.fit import SAMPLES, TransitFit
 
 EARTHS_PER_SUN, EARTHS_PER_JUPITER = 109.08, 11.21  # radii

@@ -10,7 +10,7 @@ from exoveil_core.consistency.model import ConsistencyModel
 from exoveil_core.consistency.physics import INPUTS, compare, features, one_signal
 from exoveil_core.consistency.reading import parse_signals
 from exoveil_core.consistency.sentences import TOPICS
-from exoveil_core.vetting.host import Host
+from exoveil_core.curves.host import Host
 
 SUN = Host.of(teff=5772, radius=1, density=1)
 
