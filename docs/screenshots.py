@@ -49,6 +49,9 @@ def vet(light: Page, dark: Page, address: str) -> None:
     light.goto(f"{address}/candidates")
     driving.wait_for_trace(light, "To vet")
     shoot(light, "candidates")
+    light.goto(f"{address}/periods?candidate={ids['KIC 3239945']}")
+    driving.wait_for_trace(light, "Threshold")
+    shoot(light, "periods")
     dark.goto(f"{address}/vet?candidate={ids['KIC 3239945']}")
     driving.wait_for_candidate(dark)
     driving.open_check(dark, "Similar dips")
@@ -64,6 +67,7 @@ if __name__ == "__main__":
             light.goto(address)
             search(light, sorted((stars / "kepler-167").iterdir()))
             trials(light)
+            run("catalogue", "import", stars.with_name("catalogues")).check_returncode()
             run(
                 "search", "--save", *filter(Path.is_dir, sorted(stars.iterdir()))
             ).check_returncode()

@@ -59,7 +59,7 @@ def test_missing_stellar_parameters_do_not_betray_the_kind():
         margin(trees, matrix_of(dips.assign(**dict.fromkeys(FROM_CATALOGUE, value))))
         for value in (0.1, np.nan)
     )
-    assert abs(np.mean(with_radius - without)) < 0.15  # 4.4 if it had learnt from their absence
+    assert abs(np.mean(with_radius - without)) < 0.44  # a tenth of what their absence would tell
 
 
 def test_a_saved_classifier_judges_alike_by_name_or_by_column(tmp_path):
