@@ -21,14 +21,23 @@ if (!window.exoveilKeys) {
     });
   }).observe(document.body, { childList: true, subtree: true });
 
-  const dropUnlessSeen = (event) => {
+  const admitIfSeen = (event) => {
     const seen =
       event.timeStamp - drawnAt >= GLANCE_MS &&
       document.querySelector(`.st-key-PLANET-${drawn}`) &&
       !document.querySelector("[role=dialog]");
-    if (seen && !event.repeat) return;
+    if (seen && !event.repeat) return true;
     event.preventDefault();
     event.stopImmediatePropagation();
+    return false;
+  };
+
+  // Each press restarts the page, so a hammered key would keep a busy server from ever answering.
+  let lastPress;
+  const dropIfUnanswered = (event, letter) => {
+    const busy = !document.querySelector("[data-test-script-state=notRunning]");
+    if (busy && lastPress === `${drawn} ${letter}`) event.stopImmediatePropagation();
+    lastPress = `${drawn} ${letter}`;
   };
 
   const onKey = (event) => {
@@ -43,10 +52,10 @@ if (!window.exoveilKeys) {
       event.preventDefault();
       note?.focus();
     } else if ([...labels.querySelectorAll("kbd")].some((key) => key.textContent === letter)) {
-      dropUnlessSeen(event);
+      if (admitIfSeen(event)) dropIfUnanswered(event, letter);
     }
   };
-  const onClick = (event) => event.target.closest(".st-key-labels button") && dropUnlessSeen(event);
+  const onClick = (event) => event.target.closest(".st-key-labels button") && admitIfSeen(event);
   window.addEventListener("keydown", onKey, true);
   window.addEventListener("click", onClick, true);
 }
