@@ -68,6 +68,7 @@ class _Dispatcher:
         self.client, self.job = client, job
         self.in_flight: dict[Future, Batch] = {}
         self.suspects: list[Target | Loaded] = []
+        self.killed_alone: set[str] = set()
         self.shares_disk = True
 
     def run(self, targets: Sequence[Target]) -> Iterator[Step]:
@@ -136,8 +137,13 @@ class _Dispatcher:
         except TimeoutError:  # its worker died holding the result, and Dask is redoing it
             self.in_flight[future] = batch
         except KilledWorker:
-            if alone:
-                star = Loaded(batch[0]) if isinstance(batch[0], Target) else batch[0]
+            if not alone:
+                self.suspects += batch
+                return []
+            star = Loaded(batch[0]) if isinstance(batch[0], Target) else batch[0]
+            if star.target.key in self.killed_alone:
                 return [failed(star, Failure(star.target.name, Cause.CRASH, CRASH))]
-            self.suspects += batch
+            # Once may be chance: a star can be handed to a worker that another has just killed.
+            self.killed_alone.add(star.target.key)
+            self._send(batch)
         return []
