@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Status
 from distributed.system import MEMORY_LIMIT
 
 from exoveil_core import InputError
@@ -17,6 +17,7 @@ MOST_USUAL_WORKERS = 16
 CONNECTING_SECONDS = 10
 SETTINGS = {
     "distributed.scheduler.allowed-failures": 0,  # we find the guilty file with fewer deaths
+    "distributed.deploy.lost-worker-timeout": "10 minutes",  # a busy computer restarts one slowly
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     # Dask's watch on itself serves the dashboard, and on two cores takes from the search.
@@ -52,6 +53,17 @@ def connected(cluster: Cluster, most_workers: int) -> Iterator[Client]:
             usual = min(CPU_COUNT, int(MEMORY_LIMIT / BYTES_A_WORKER), MOST_USUAL_WORKERS)
             local = stack.enter_context(_local(min(cluster.workers or max(usual, 1), most_workers)))
             yield stack.enter_context(Client(local))
+
+
+def replace_lost_workers(client: Client) -> None:
+    """Dask restarts a local worker that dies, but gives up on one that dies as it starts."""
+    if (local := client.cluster) is None:
+        return
+    for name, nanny in list(local.workers.items()):
+        if nanny.status in (Status.closed, Status.failed):
+            del local.workers[name]
+    if len(local.workers) < len(local.worker_spec):
+        local.scale(len(local.worker_spec))
 
 
 def _existing(address: str) -> Client:

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
+from time import sleep
 from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
 
 from exoveil_app.storage.surveys import Cause, Failure, Outcome
-from exoveil_app.workflows.survey.cluster import Cluster, connected
+from exoveil_app.workflows.survey.cluster import Cluster, connected, replace_lost_workers
 from exoveil_app.workflows.survey.searching import (
     Job,
     NoAccess,
@@ -72,15 +73,23 @@ class _Dispatcher:
         self.shares_disk = True
 
     def run(self, targets: Sequence[Target]) -> Iterator[Step]:
-        while not (threads := self.client.nthreads()):
-            yield WAITING, []
-            with suppress(TimeoutError):
-                self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        yield from self._until_a_worker_is_up()
+        threads = self.client.nthreads()
         device = self._common_device(list(threads))
         yield SEARCHING, []
         yield from self._drain(_batches(targets, device, sum(threads.values())), alone=False)
         # Dask blames every task that a dead worker held. Alone, only the guilty star dies again.
-        yield from self._drain(([star] for star in self.suspects), alone=True)
+        while self.suspects:
+            yield from self._until_a_worker_is_up()
+            yield from self._drain([[self.suspects.pop(0)]], alone=True)
+
+    def _until_a_worker_is_up(self) -> Iterator[Step]:
+        while not self.client.nthreads():
+            yield WAITING, []
+            replace_lost_workers(self.client)
+            with suppress(TimeoutError):
+                self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+                sleep(PATIENCE_SECONDS)  # it is listed before it has finished starting
 
     def _common_device(self, workers: list[str]) -> str:
         asked = [
@@ -101,6 +110,7 @@ class _Dispatcher:
     def _drain(self, batches: Iterable[Batch], *, alone: bool) -> Iterator[Step]:
         waiting = iter(batches)
         while True:
+            replace_lost_workers(self.client)
             threads = sum(self.client.nthreads().values())
             room = (1 if alone else 2 * max(threads, 1)) - len(self.in_flight)
             for batch in islice(waiting, max(room, 0)):
@@ -145,5 +155,5 @@ class _Dispatcher:
                 return [failed(star, Failure(star.target.name, Cause.CRASH, CRASH))]
             # Once may be chance: a star can be handed to a worker that another has just killed.
             self.killed_alone.add(star.target.key)
-            self._send(batch)
+            self.suspects += batch
         return []
