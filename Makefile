@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+TOOLS := .venv/.tools
 
 .PHONY: app install test lint screenshots
 
@@ -9,19 +10,23 @@ app: $(INSTALLED)
 
 install: $(INSTALLED)
 
-test: $(INSTALLED)
+test: $(TOOLS)
 	$(BIN)/pytest
 
-lint: $(INSTALLED)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-screenshots: $(INSTALLED)
+screenshots: $(TOOLS)
 	$(BIN)/python docs/screenshots.py
 
 $(INSTALLED): requirements.txt pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --requirement requirements.txt --editable .
+	touch $@
+
+$(TOOLS): requirements-test.txt $(INSTALLED)
+	$(BIN)/python -m pip install --requirement requirements-test.txt
 	touch $@
