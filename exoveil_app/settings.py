@@ -22,6 +22,11 @@ def mast_server() -> str | None:
     return os.environ.get("EXOVEIL_MAST_URL") or None
 
 
+def device() -> str:
+    """Where the app searches. `exoveil app --device` sets it."""
+    return os.environ.get("EXOVEIL_DEVICE", "").strip() or "auto"
+
+
 def database_url() -> str | None:
     """PostgreSQL, instead of the SQLite file in `home`."""
     return os.environ.get("EXOVEIL_DATABASE_URL", "").strip() or None

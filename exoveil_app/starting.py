@@ -3,7 +3,6 @@
 import atexit
 import gc
 import sys
-from importlib import import_module
 from threading import Timer
 
 STARTING_SECONDS = 10
@@ -27,9 +26,11 @@ def import_xgboost_alone() -> None:
 
     Only for a process of our own with one thread: another could not import scikit-learn meanwhile.
     """
+    from exoveil_core.verdict.boosting import import_xgboost
+
     if "sklearn" not in sys.modules:
         sys.modules["sklearn"] = None  # type: ignore[assignment]
         try:
-            import_module("xgboost")
+            import_xgboost()
         finally:
             del sys.modules["sklearn"]

@@ -4,6 +4,7 @@ file → LightCurve → prediction → matched filter → events → features �
 """
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 from exoveil_core.curves.lightcurve import LightCurve
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 # Torch's threads otherwise spin while they wait, and one busy core makes a search ten times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+if sys.platform == "darwin":
+    # There torch and XGBoost each load an OpenMP of their own, and the two crash once they thread.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 __all__ = ["Detector", "Event", "InputError", "LightCurve"]
 

@@ -1,20 +1,43 @@
 """Where the arithmetic runs."""
 
+import logging
+from functools import cache
+
 import torch
 
 from exoveil_core.errors import InputError
 
+log = logging.getLogger(__name__)
+
 
 def choose_device(name: str | torch.device = "auto") -> torch.device:
-    """ "auto" is CUDA if there is one, else the CPU.
+    """The device of this name, which for "auto" is CUDA if that works and else the CPU.
 
     Apple's MPS has no float64, which the Cholesky factors of a variable star need.
     """
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() and not gpu_fault() else "cpu"
+    if fault := _fault_of(name):
+        raise InputError(f"The device '{name}' cannot search ({fault}): use auto or cpu.")
+    return torch.empty(0, device=name).device
+
+
+@cache
+def gpu_fault() -> str | None:
+    """Why a GPU that torch lists cannot be used; None if it can, or there is none. Logged once.
+
+    torch also lists cards that are too old for its build, and fails only when a kernel runs.
+    """
+    if fault := _fault_of("cuda") if torch.cuda.is_available() else None:
+        log.warning("The GPU cannot search (%s), so the CPU is used.", fault)
+    return fault
+
+
+def _fault_of(name: str | torch.device) -> str | None:
+    """Tries each library that a search calls: plain kernels, BLAS, LAPACK and the FFT."""
     try:
-        return torch.zeros(1, dtype=torch.float64, device=name).device
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise InputError(
-            f"The device '{name}' is missing or has no double precision: use auto, cpu or cuda."
-        ) from error
+        matrix = torch.eye(2, dtype=torch.float64, device=name)
+        torch.fft.rfft(torch.linalg.cholesky(matrix @ matrix)).abs().sum().item()
+    except Exception as error:  # each backend has its own kind
+        return str(error).partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
+    return None

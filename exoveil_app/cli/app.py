@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from exoveil_app.cli.options import Device
 from exoveil_core import InputError
 
 commands = Typer()
@@ -30,6 +31,7 @@ def app(
         Path | None, Option(exists=True, dir_okay=False, help="The certificate's private key.")
     ] = None,
     browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
+    device: Device = "auto",
 ) -> None:
     """Start the web app: for this computer only, or with --team for the network."""
     from exoveil_app import settings
@@ -42,6 +44,11 @@ def app(
         if not url.startswith(("http://", "https://")):
             raise InputError("--url must start with https:// or http://.")
         os.environ["EXOVEIL_URL"] = url
+    if device != "auto":
+        from exoveil_core.device import choose_device
+
+        choose_device(device)  # refuse now, and not at the first search
+    os.environ["EXOVEIL_DEVICE"] = device
     if team:
         os.environ["EXOVEIL_TEAM"] = "1"
     if settings.team():

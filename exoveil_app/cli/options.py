@@ -23,7 +23,9 @@ ModelFolder = Annotated[
     Path | None,
     Option("--model", metavar="FOLDER", help="Weights from `exoveil train`, not the shipped ones."),
 ]
-Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 and so on.")]
+Device = Annotated[
+    str, Option(metavar="NAME", envvar="EXOVEIL_DEVICE", help="auto, cpu, cuda, cuda:1 and so on.")
+]
 Seed = Annotated[
     int, Option(metavar="N", min=0, max=2**31 - 1, help="The same seed, the same result.")
 ]

@@ -10,6 +10,7 @@ import pandas as pd
 from exoveil_core.consistency.physics import INPUTS, NEEDED, features
 from exoveil_core.consistency.sentences import TOPICS
 from exoveil_core.errors import InputError
+from exoveil_core.verdict.boosting import import_xgboost
 from exoveil_core.verdict.reasons import Reason, contributions, strongest
 
 if TYPE_CHECKING:
@@ -54,10 +55,9 @@ class ConsistencyModel:
 
     @classmethod
     def load(cls, folder: Path) -> "ConsistencyModel":
-        from xgboost import Booster
-
+        booster = import_xgboost().Booster
         try:
-            return cls(Booster({"nthread": 1}, model_file=folder / TREES_FILE))
+            return cls(booster({"nthread": 1}, model_file=folder / TREES_FILE))
         except ValueError as error:
             raise InputError(f"{folder} does not hold a readable consistency model.") from error
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from exoveil_core.errors import InputError
 from exoveil_core.events.features import FEATURES
+from exoveil_core.verdict.boosting import import_xgboost
 from exoveil_core.verdict.kinds import Kind, in_words
 
 if TYPE_CHECKING:
@@ -105,12 +106,11 @@ class Classifier:
 
     @classmethod
     def load(cls, folder: Path) -> "Classifier":
-        from xgboost import Booster
-
+        booster = import_xgboost().Booster
         try:
             calibration = Calibration(**json.loads((folder / CALIBRATION_FILE).read_text()))
             # One thread: a search scores a few rows, and a second pool would fight torch's.
-            transit, planet = (Booster({"nthread": 1}, model_file=folder / f) for f in TREES_FILES)
+            transit, planet = (booster({"nthread": 1}, model_file=folder / f) for f in TREES_FILES)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{folder} does not hold a readable classifier.") from error
         if any(tuple(trees.feature_names or ()) != FEATURES for trees in (transit, planet)):

@@ -6,19 +6,23 @@ nothing moves, and a label moves only the kind of event that the base table says
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xgboost
 from scipy.special import expit
 
 from exoveil_core.events.features import FEATURES, FROM_CATALOGUE
+from exoveil_core.verdict.boosting import import_xgboost
 from exoveil_core.verdict.calibrating import false_alarm_rates
 from exoveil_core.verdict.conformal import least_probability
 from exoveil_core.verdict.examples import Examples, base, calibrating
 from exoveil_core.verdict.kinds import Kind
 from exoveil_core.verdict.trees import Tree, trees_of
 from exoveil_core.verdict.version import Version, star_digest
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 ROUNDS = 60, 30  # for each question
 ANCHORS = 8000, 3000  # rows of the base table
@@ -74,6 +78,7 @@ def _correct(
     anchors, weights = anchors[kept], anchors.weights[kept] / chance[kept]
     matrix = np.concatenate([anchors.features, taught.features])
     matrix[:, UNREAD] = 0
+    xgboost = import_xgboost()
     data = xgboost.QuantileDMatrix(
         matrix,
         np.concatenate([expit(anchors.margins[:, question]), yes]),
@@ -82,7 +87,7 @@ def _correct(
         nthread=1,
     )
 
-    def fit(believed: np.ndarray, rounds: int) -> xgboost.Booster:
+    def fit(believed: np.ndarray, rounds: int) -> "Booster":
         weight = LABEL_WEIGHT * min(FULL_WEIGHT_UP_TO / len(taught), 1) ** 0.5
         data.set_weight(np.concatenate([weights, weight * believed]))
         return xgboost.train(SETTINGS | {"seed": seed}, data, rounds)

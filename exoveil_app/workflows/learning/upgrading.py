@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from db import candidates, features, models
 from db.tables import Candidate, Photometry, Promotion, Star
+from exoveil_app import settings
 from exoveil_app.storage import classifiers, packing, workspace
 from exoveil_app.storage.candidates import match
 from exoveil_app.storage.features import by_name
@@ -61,7 +62,7 @@ def _measure_again(star_id: int, ids: Collection[int]) -> None:
 
 
 def _found_again(curve: LightCurve, rows: list[Candidate]) -> dict[int, dict[str, float]]:
-    result = read_detector(None, "auto").search(curve)
+    result = read_detector(None, settings.device()).search(curve)
     events = {row.id: result.events[index] for index, row in match(rows, result.events).items()}
     for row in rows:
         if row.id not in events:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exoveil_app import settings
 from exoveil_app.storage import workspace
 from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.units import HOURS_PER_DAY, PPM
@@ -60,9 +61,9 @@ class Search:
         return next(filter(self.is_added, self.result.events), None)
 
 
-def load_detector(folder: Path | None = None, device: str = "auto") -> "Detector":
+def load_detector(folder: Path | None = None, device: str | None = None) -> "Detector":
     """The detector in `folder`, or the shipped one with the classifier that is in service."""
-    detector = read_detector(folder, device)
+    detector = read_detector(folder, device or settings.device())
     if folder or not workspace.exists():
         return detector
     with workspace.database().reading() as session:

@@ -1,14 +1,16 @@
 """The process that the survey page starts: a survey's id, then perhaps the number of workers."""
 
-import os
 import sys
+
+import psutil
 
 from exoveil_app import starting
 from exoveil_app.access import owner
 
 if __name__ == "__main__":
     starting.collect_garbage_later()
-    os.nice(10)  # the workers inherit it, and the app stays quick
+    # The workers inherit it, and the app stays quick.
+    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else 10)
     from exoveil_app.workflows.survey.cluster import Cluster
     from exoveil_app.workflows.survey.running import run
 

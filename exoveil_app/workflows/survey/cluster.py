@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Status
 from distributed.system import MEMORY_LIMIT
 
+from exoveil_app import settings
 from exoveil_core import InputError
 
 BYTES_A_WORKER = 1.5e9
 MOST_USUAL_WORKERS = 16
+WORKERS_A_GPU = 2  # one reads files while the other computes; each takes memory on the card
 CONNECTING_SECONDS = 10
 SETTINGS = {
     "distributed.scheduler.allowed-failures": 0,  # we find the guilty file with fewer deaths
@@ -35,7 +37,7 @@ SETTINGS = {
 class Cluster:
     scheduler: str | None = None  # by default Dask's own setting, if there is one
     workers: int | None = None  # local ones; 0 searches in this process
-    device: str = "auto"
+    device: str = field(default_factory=settings.device)
 
     @property
     def address(self) -> str | None:
@@ -50,9 +52,19 @@ def connected(cluster: Cluster, most_workers: int) -> Iterator[Client]:
         if cluster.address:
             yield stack.enter_context(_existing(cluster.address))
         else:
-            usual = min(CPU_COUNT, int(MEMORY_LIMIT / BYTES_A_WORKER), MOST_USUAL_WORKERS)
-            local = stack.enter_context(_local(min(cluster.workers or max(usual, 1), most_workers)))
+            workers = cluster.workers or usual_workers(cluster.device)
+            local = stack.enter_context(_local(min(workers, most_workers)))
             yield stack.enter_context(Client(local))
+
+
+def usual_workers(device: str) -> int:
+    """As many as the cores and the memory allow, but only a few where they share a GPU."""
+    usual = max(min(CPU_COUNT, int(MEMORY_LIMIT / BYTES_A_WORKER), MOST_USUAL_WORKERS), 1)
+    if device == "cpu":
+        return usual
+    from exoveil_core.device import choose_device  # brings torch, which takes seconds
+
+    return usual if choose_device(device).type == "cpu" else min(usual, WORKERS_A_GPU)
 
 
 def replace_lost_workers(client: Client) -> None:
