@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -11,10 +10,9 @@ from threading import Thread
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
-from streamlit import get_option
 
 from exoveil_app import settings
-from exoveil_app.server import addresses
+from exoveil_app.server import addresses, greeting, owner
 from exoveil_app.server.fragments import FragmentWatch
 from exoveil_app.server.gate import Gate, keep_workspace
 from exoveil_core import InputError
@@ -33,9 +31,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     if settings.team() or addresses.listens_beyond_loopback():
         url = _greet_the_team(settings.public_url() or url)
     else:
-        print(f"ExoVeil is at {url}, for this computer only.", flush=True)
-    if not get_option("server.headless"):
-        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        print(f"ExoVeil is at {url}, for you alone. This link lets a browser in:")
+        greeting.show(url := owner.link(url))
+    greeting.open_browser(url)
     Thread(target=_warm_up, daemon=True).start()
     yield
 
@@ -75,6 +73,6 @@ def _greet_the_team(url: str) -> str:
     if invitation is None:
         print("A lost link is replaced by: exoveil team link NAME", flush=True)
         return url
-    link = invitation.link(url)
-    print(f"\nThe lead's link, shown only now. Keep it to yourself:\n\n  {link}\n", flush=True)
+    print("The lead's link is given only now. Keep it to yourself:")
+    greeting.show(link := invitation.link(url))
     return link

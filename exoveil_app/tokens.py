@@ -1,7 +1,10 @@
 """The secrets in links and cookies."""
 
 import secrets
+from datetime import timedelta
 from hashlib import sha256
+
+COOKIE_LASTS = timedelta(days=90)
 
 
 def new() -> str:

@@ -16,12 +16,12 @@ def read(cookies: Mapping[str, str]) -> str | None:
 
 
 def redirect_with(
-    token: str, lasts: timedelta, request: HTTPConnection, to: str
+    token: str, lasts: timedelta, request: HTTPConnection, to: str, name: str | None = None
 ) -> RedirectResponse:
     """A redirect leaves no token in the address bar. One that lasts no time removes the cookie."""
     response = RedirectResponse(to, 303, {"Cache-Control": "no-store"})
     response.set_cookie(
-        _name(),
+        name or _name(),
         token,
         max_age=int(lasts.total_seconds()),
         path=base_path() or "/",
@@ -32,6 +32,10 @@ def redirect_with(
     return response
 
 
+def name_for(server: str) -> str:
+    """Browsers share cookies between ports, and two servers on one computer must not."""
+    return f"exoveil-{tokens.hashed(server)[:8]}"
+
+
 def _name() -> str:
-    # Browsers share cookies between ports, and two servers on one computer must not.
-    return f"exoveil-{tokens.hashed(str(settings.home()))[:8]}"
+    return name_for(str(settings.home()))

@@ -12,6 +12,7 @@ from starlette.websockets import WebSocketClose
 from streamlit import get_option
 
 from exoveil_app import settings
+from exoveil_app.server import owner
 from exoveil_app.server.addresses import base_path, is_loopback, listens_beyond_loopback
 from exoveil_app.server.notices import notice
 
@@ -46,10 +47,14 @@ _is_exposed = cache(listens_beyond_loopback)
 
 def keep_workspace(request: HTTPConnection, path: str) -> Response | None:
     if not needs_sign_in():
-        return keep_local(request, path)
+        return keep_owner(request, path)
     from exoveil_app.server.members import keep_members
 
     return keep_members(request, path)
+
+
+def keep_owner(request: HTTPConnection, path: str) -> Response | None:
+    return keep_local(request, path) or owner.admit(request, path)
 
 
 def keep_local(request: HTTPConnection, _path: str) -> Response | None:
@@ -62,7 +67,7 @@ def keep_local(request: HTTPConnection, _path: str) -> Response | None:
     return notice(
         403,
         "For this computer only",
-        "This server has no sign-in, so it refuses forwarded requests and other host names. "
+        "This server has no team, so it refuses forwarded requests and other host names. "
         "To share it, also behind a reverse proxy, start it with: exoveil app --team",
     )
 

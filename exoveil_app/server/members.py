@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote, urlencode
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 
+from exoveil_app import tokens
 from exoveil_app.access import Actor, NotAllowed, Role, SignedOut, require
 from exoveil_app.server import cookies, oidc
 from exoveil_app.server.addresses import base_path
@@ -66,7 +67,7 @@ def _first_page(visitor: Actor) -> str:
 
 def _enter(request: HTTPConnection, token: str, page: str) -> Response:
     on_this_server = f"{base_path()}/" + page.lstrip("/\\")
-    response = cookies.redirect_with(token, signing_in.LASTS, request, on_this_server)
+    response = cookies.redirect_with(token, tokens.COOKIE_LASTS, request, on_this_server)
     oidc.forget(request, response)
     return response
 

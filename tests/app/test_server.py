@@ -1,9 +1,11 @@
 """The gate of a real server. Wherever that listens, these clients connect to 127.0.0.1."""
 
+import os
 import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import requests
@@ -19,6 +21,7 @@ from tests.running import (
     STREAMLIT_RUN,
     free_port,
     invited,
+    owners_link,
     serving,
     started,
     wait_until_listening,
@@ -43,19 +46,65 @@ def gets_a_socket(address, **headers):
         return False
 
 
+def mode_of(file):
+    return file.stat().st_mode & 0o777
+
+
 def cookie_of(session):
     return "; ".join(f"{name}={value}" for name, value in session.cookies.items())
 
 
-def test_alone_there_is_no_sign_in_and_nothing_forwarded():
-    with serving() as address:
-        assert requests.get(f"{address}/vet").status_code == 200
-        assert gets_a_socket(address, Origin=address)
+def owners_browser(address):
+    browser = requests.Session()
+    assert browser.get(address).status_code == 401
+    assert browser.get(owners_link(address)).url == f"{address}/"
+    return browser
+
+
+@pytest.mark.parametrize("from_checkout", [False, True], ids=["exoveil app", "streamlit run"])
+def test_alone_only_the_owner_gets_in_and_nothing_forwarded(from_checkout):
+    with serving(from_checkout=from_checkout) as address:
+        browser = owners_browser(address)
+        cookie = cookie_of(browser)
+        assert browser.get(f"{address}/vet").status_code == 200
+        assert gets_a_socket(address, Origin=address, Cookie=cookie)
+        for wrong in ({}, {"Cookie": cookie[:-1]}, {"Cookie": cookie.partition("=")[0] + "="}):
+            for path in ("/vet", "/media/x.csv", "/_stcore/upload_file/x/y", "/join/", "/join/é"):
+                assert requests.get(address + path, headers=wrong).status_code == 401
+            assert not gets_a_socket(address, **wrong)
         for header in ("X-Forwarded-For", "X-Forwarded-Proto", "Forwarded", "X-Real-IP", "Via"):
-            assert "--team" in requests.get(address, headers={header: "127.0.0.1"}).text
-            assert not gets_a_socket(address, **{header: "127.0.0.1"})
+            assert "--team" in browser.get(address, headers={header: "127.0.0.1"}).text
+            assert not gets_a_socket(address, Cookie=cookie, **{header: "127.0.0.1"})
         for header in ({"Host": "rebound.invalid"}, {"Origin": "https://proxy.invalid"}):
-            assert requests.get(f"{address}/media/x", headers=header).status_code == 403
+            assert browser.get(f"{address}/media/x", headers=header).status_code == 403
+
+
+@pytest.mark.parametrize(("mode", "stays_in"), [(0o600, True), (0o644, False)])
+def test_a_restart_ends_the_link_and_keeps_the_cookie_if_it_is_secret(home, mode, stays_in):
+    with serving() as address:
+        browser, path = owners_browser(address), owners_link(address).removeprefix(address)
+    assert (mode_of(home), mode_of(home / "owner.key")) == (0o700, 0o600)
+    (home / "owner.key").chmod(mode)
+    with serving() as address:  # on another port, as is a tunnel's end
+        assert requests.get(address + path).status_code == 401
+        assert browser.get(address + path).ok is stays_in
+
+
+def test_the_link_is_in_no_argument_or_log_that_others_can_read(home, tmp_path, monkeypatch):
+    arguments, port = tmp_path / "arguments", free_port()
+    os.mkfifo(arguments)
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo \"$0\" > {arguments}' %s")
+    monkeypatch.setenv("STREAMLIT_SERVER_HEADLESS", "false")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    reading, writing = os.pipe()
+    with started([EXOVEIL, "app", f"--port={port}"], port, stdout=writing):
+        page = Path(arguments.read_text().strip().removeprefix("file://"))
+        link, log = (home / "link.txt").read_text(), os.read(reading, 9999).decode()
+        assert link in page.read_text()
+        assert requests.get(link).ok
+        assert "/join/" not in log
+        assert str(home / "link.txt") in log
+        assert mode_of(page) == mode_of(home / "link.txt") == 0o600
 
 
 def test_ctrl_c_is_no_failure():
@@ -64,7 +113,7 @@ def test_ctrl_c_is_no_failure():
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             wait_until_listening(server, port)
-            assert requests.get(f"http://127.0.0.1:{port}").ok
+            assert requests.get(f"http://127.0.0.1:{port}/_stcore/health").ok
         finally:
             server.send_signal(signal.SIGINT)
         assert "Aborted" not in server.stderr.read()
@@ -103,6 +152,7 @@ def test_beyond_loopback_it_needs_sign_in_and_prints_the_leads_link(
         assert not gets_a_socket(address)
         (path,) = re.findall(rf":{port}(/join/\w+)", (tmp_path / "printed").read_text())
         assert requests.get(address + path).url == f"{address}/team"
+        assert mode_of(tmp_path / "printed") == 0o600
 
 
 def test_another_web_server_is_found_out_by_its_socket():

@@ -4,6 +4,7 @@ import pytest
 from starlette.requests import HTTPConnection
 
 from db import copying
+from exoveil_app import tokens
 from exoveil_app.access import NotAllowed, Role, SignedOut, owner, require
 from exoveil_app.server.members import keep_members
 from exoveil_app.storage import workspace
@@ -50,7 +51,7 @@ def test_a_role_and_a_revocation_hold_for_an_actor_made_before(each_database):
 
 def test_a_sign_in_expires(monkeypatch):
     cookie = signing_in.by_link(invited("vetter-1", Role.VETTER).token)
-    monkeypatch.setattr(signing_in, "LASTS", timedelta())
+    monkeypatch.setattr(tokens, "COOKIE_LASTS", timedelta())
     with pytest.raises(SignedOut):
         signing_in.who(cookie)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import expect, sync_playwright
 
-from tests.running import PATIENCE_SECONDS
+from tests.running import PATIENCE_SECONDS, as_owner
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -28,7 +28,7 @@ def chromium():
 def new_page(browser, color_scheme="light"):
     page = browser.new_page(viewport={"width": 1440, "height": 900}, color_scheme=color_scheme)
     page.set_default_timeout(PATIENCE_SECONDS * 1000)
-    return page
+    return as_owner(page)
 
 
 def signed_in(browser, link, color_scheme="light"):

@@ -1,7 +1,7 @@
 """A link or a vouched-for address is exchanged for a cookie's token, one for each browser."""
 
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from sqlalchemy.orm import Session
 
@@ -11,8 +11,6 @@ from exoveil_app import tokens
 from exoveil_app.access import Actor, SignedOut
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.team.membership import as_actor
-
-LASTS = timedelta(days=90)
 
 
 def by_link(link_token: str) -> str:
@@ -30,7 +28,7 @@ def by_email(email: str) -> str:
 
 def who(token: str | None) -> Actor:
     with workspace.database().reading() as session:
-        since = datetime.now(UTC) - LASTS
+        since = datetime.now(UTC) - tokens.COOKIE_LASTS
         person = people.signed_in(session, tokens.hashed(token or ""), since=since)
     if person is None:
         raise SignedOut
