@@ -1,19 +1,26 @@
-"""Handing out a round's items, and taking the votes on them."""
+"""Handing out a round's items, and keeping the record of the blind votes on them.
+
+A vote is on record from the moment its vetter may see the others'. Whatever they say after that
+joins the candidate's history, and leaves the round as it was.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from db import models, votes
-from db.blindness import IS_BLIND, voted_by
-from db.consensus import standing, undoable
-from db.tables import Candidate, Label
-from db.tables.rounds import Assignment, Item, Round, TrialVote
+from db.blindness import voted_by
+from db.consensus import blind_votes
+from db.steps import Trail
+from db.tables import Candidate, Label, Vote
+from db.tables.rounds import Assignment, Item, Round, TrailEntry, TrialVote
 from db.tables.votes import Act
 
 LEASE = timedelta(minutes=5)
+GRACE = timedelta(seconds=20)  # in which a slip can be undone, since nothing is revealed yet
 
 
 def upcoming(
@@ -46,6 +53,8 @@ def hand_out(session: Session, round_: Round, vetter: str, skipped: Collection[i
     held = update(Assignment).where(
         Assignment.vetter == vetter, Assignment.label.is_(None), Assignment.touched_at > now - LEASE
     )
+    held = held.where(Item.id == Assignment.item_id, Round.id == Item.round_id)
+    held = held.where(Round.closed_at.is_(None))
     session.connection().execute(held.values(touched_at=now - LEASE))
     for item in upcoming(session, round_, vetter, skipped, 1):
         _assignment(session, item, vetter)
@@ -57,38 +66,36 @@ def cast(
     session: Session, round_: Round, item: Item, *, vetter: str, label: Label, note: str
 ) -> bool:
     """False for an exact repeat of this person's vote in this round."""
-    own = _own(session, round_, item, vetter)
-    if votes.is_repeat(own, label, note):
+    said = {"vetter": vetter, "label": label, "note": note}
+    has_voted = blind_label(session, item, vetter) is not None
+    if has_voted and votes.is_repeat(history(session, round_, item), Vote(**said)):
         return False
-    if candidate_id := _labels(round_, item):
-        votes.add(session, candidate_id, vetter=vetter, label=label, note=note)
-        if session.get_one(Candidate, candidate_id).at_random:
-            votes.mark_drawn(session, candidate_id)
-    else:
-        _add_trial(session, item, vetter=vetter, label=label, note=note)
-    _stand(session, item, vetter, label)
+    vote, candidate_id = _add(session, round_, item, said), _labels(round_, item)
+    Trail(session, vetter, round_.id).extend(vote, item.position, candidate_id)
+    if candidate_id and session.get_one(Candidate, candidate_id).at_random:
+        votes.mark_drawn(session, candidate_id)
     return True
 
 
-def undo(session: Session, round_: Round, item: Item, *, vetter: str) -> bool:
-    """Take back this person's last vote in this round; False if they have none."""
-    labels = undoable(_own(session, round_, item, vetter))
-    if not labels:
-        return False
-    previous = [None, *labels][-2]
-    if candidate_id := _labels(round_, item):
-        votes.undo(session, candidate_id, vetter=vetter)
-    else:
-        _add_trial(session, item, vetter=vetter, label=previous, note="", is_undo=True)
-    _stand(session, item, vetter, previous)
-    return True
+def reverse(session: Session, round_: Round, item: Item, entry: TrailEntry) -> None:
+    """Undo a vote or, if it is undone, cast it again."""
+    said = votes.reversal(history(session, round_, item), entry)
+    entry.reverse(_add(session, round_, item, said))
 
 
-def follow(session: Session, candidate_id: int, vetter: str) -> None:
-    """A vote from an open round was changed outside it, at the candidate's own link."""
-    query = select(Item).join(Round).where(Item.candidate_id == candidate_id, IS_BLIND)
-    if item := session.scalar(query.where(voted_by(vetter))):
-        _stand(session, item, vetter, standing(votes.history(session, candidate_id)).get(vetter))
+def add_note(session: Session, round_: Round, item: Item, *, vetter: str, note: str) -> bool:
+    """False if they have just said so."""
+    said = {"vetter": vetter, "is_note": True, "note": note}
+    is_new = not votes.is_repeat(history(session, round_, item), Vote(**said))
+    if is_new:
+        _add(session, round_, item, said)
+    return is_new
+
+
+def in_grace(session: Session, vetter: str) -> Sequence[Assignment]:
+    """This person's votes that are so fresh that their items are still hidden from them."""
+    fresh = select(Assignment).where(Assignment.revealed_at > datetime.now(UTC))
+    return session.scalars(fresh.filter_by(vetter=vetter)).all()
 
 
 def history(session: Session, round_: Round, item: Item) -> Sequence[Act]:
@@ -99,7 +106,7 @@ def history(session: Session, round_: Round, item: Item) -> Sequence[Act]:
     return session.scalars(query.order_by(TrialVote.id.desc())).all()
 
 
-def label_of(session: Session, item: Item, vetter: str) -> Label | None:
+def blind_label(session: Session, item: Item, vetter: str) -> Label | None:
     held = session.get(Assignment, (item.id, vetter))
     return held.label if held else None
 
@@ -109,25 +116,23 @@ def _labels(round_: Round, item: Item) -> int | None:
     return None if round_.is_practice else item.candidate_id
 
 
-def _own(session: Session, round_: Round, item: Item, vetter: str) -> list[Act]:
-    """Empty until they have voted in this round, whatever they said of the candidate before."""
-    if label_of(session, item, vetter) is None:
-        return []
-    return [
-        act
-        for act in history(session, round_, item)
-        if act.vetter == vetter and not act.is_decision and act.created_at >= round_.created_at
-    ]
-
-
-def _add_trial(session: Session, item: Item, **columns: object) -> None:
-    session.add(TrialVote(item_id=item.id, model_id=models.in_service(session), **columns))
-
-
-def _stand(session: Session, item: Item, vetter: str, label: Label | None) -> None:
-    held = _assignment(session, item, vetter)
-    item.votes += (label is not None) - (held.label is not None)
-    held.label, held.first_label = label, held.first_label or label
+def _add(session: Session, round_: Round, item: Item, said: dict[str, Any]) -> Act:
+    held, now = _assignment(session, item, said["vetter"]), datetime.now(UTC)
+    is_blind = held.revealed_at is None or held.revealed_at > now
+    said = said | {"round_started": round_.created_at if is_blind else None}
+    act: Act
+    if candidate_id := _labels(round_, item):
+        votes.add(session, candidate_id, act := Vote(**said))
+    else:
+        session.add(act := TrialVote(item_id=item.id, model_id=models.in_service(session), **said))
+        session.flush()
+    if is_blind and not act.is_note:
+        vote = blind_votes(history(session, round_, item), round_.created_at).get(act.vetter)
+        item.votes += (vote is not None) - (held.label is not None)
+        held.label = vote.label if vote else None
+        # An item with an answer gives it at once.
+        held.revealed_at = (now if item.answer else now + GRACE) if vote else None
+    return act
 
 
 def _assignment(session: Session, item: Item, vetter: str) -> Assignment:

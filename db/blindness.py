@@ -1,5 +1,7 @@
 """Which candidates a person must not see yet. Each function is a condition for a query."""
 
+from datetime import UTC, datetime
+
 from sqlalchemy import ColumnElement, Select, and_, exists, or_, select
 
 from db.tables import Candidate
@@ -19,7 +21,7 @@ def withheld_from(vetter: str) -> ColumnElement[bool]:
 def unvoted(vetter: str) -> Select[int | None]:
     """The candidate ids of the items that are hidden from this person; None for added transits."""
     rounds = select(Round.id).where(IS_BLIND, includes(vetter))
-    return select(Item.candidate_id).where(Item.round_id.in_(rounds), ~voted_by(vetter))
+    return select(Item.candidate_id).where(Item.round_id.in_(rounds), ~revealed_to(vetter))
 
 
 def in_a_round() -> ColumnElement[bool]:
@@ -35,12 +37,14 @@ def includes(vetter: str) -> ColumnElement[bool]:
 
 def voted_by(vetter: str) -> ColumnElement[bool]:
     """Of an item."""
-    return (
-        exists()
-        .where(
-            Assignment.item_id == Item.id,
-            Assignment.vetter == vetter,
-            Assignment.label.is_not(None),
-        )
-        .correlate(Item)
-    )
+    return _held_by(vetter, Assignment.label.is_not(None))
+
+
+def revealed_to(vetter: str) -> ColumnElement[bool]:
+    """Of an item: their vote is on record for good, so they may see the others'."""
+    return _held_by(vetter, Assignment.revealed_at <= datetime.now(UTC))
+
+
+def _held_by(vetter: str, state: ColumnElement[bool]) -> ColumnElement[bool]:
+    held = exists().where(Assignment.item_id == Item.id, Assignment.vetter == vetter, state)
+    return held.correlate(Item)

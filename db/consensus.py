@@ -1,8 +1,10 @@
-"""From a history of votes to one label."""
+"""From a candidate's history to one label. Every history here is newest first."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from datetime import datetime
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from db.tables import Label
 
@@ -10,22 +12,38 @@ CHOICES = tuple(label for label in Label if label is not Label.DISPUTED)
 ANSWERS = tuple(label for label in CHOICES if label is not Label.UNSURE)
 
 
-def consensus(history: Sequence[Any]) -> Label | None:
-    """A lead's decision, or else what the votes agree on. `history` is newest first."""
-    ruling = decision(history)
-    return ruling.label if ruling else agreed(standing(history).values())
+class Opinion(NamedTuple):
+    """A vote, with its own note and those that were added while it stood."""
+
+    label: Label
+    notes: list[str]
+
+
+def label_of(history: Sequence[Any]) -> Label | None:
+    """The consensus, or disputed if the last round to reach a result has another.
+
+    Blind votes are the best evidence there is, so nothing overturns them but a lead who decides
+    afterwards. A round that was itself split does not unsettle an earlier decision.
+    """
+    label, ruling = consensus([act for act in history if not act.is_note]), decision(history)
+    since = takewhile(lambda act: act is not ruling, history)
+    for started in dict.fromkeys(act.round_started for act in since if act.round_started):
+        result = agreed(vote.label for vote in blind_votes(history, started).values())
+        if result in ANSWERS or (result is Label.DISPUTED and not ruling):
+            return label if label is result else Label.DISPUTED
+    return label
+
+
+def consensus(acts: Sequence[Any]) -> Label | None:
+    """Of votes, undos and decisions: a lead's decision, or else what the votes agree on."""
+    ruling = decision(acts)
+    return ruling.label if ruling else agreed(_latest(acts).values())
 
 
 def decision(history: Sequence[Any]) -> Any:
     """A lead's latest, or None if there is none or it was withdrawn."""
-    latest = next((vote for vote in history if vote.is_decision), None)
+    latest = next((act for act in history if act.is_decision), None)
     return latest if latest and latest.label else None
-
-
-def standing(history: Sequence[Any]) -> dict[str, Label]:
-    """Each person's vote as it is now."""
-    latest = {vote.vetter: vote.label for vote in reversed(history) if not vote.is_decision}
-    return {vetter: label for vetter, label in latest.items() if label}
 
 
 def agreed(labels: Iterable[Label]) -> Label | None:
@@ -38,9 +56,37 @@ def agreed(labels: Iterable[Label]) -> Label | None:
     return label if 3 * most >= 2 * counts.total() else Label.DISPUTED
 
 
-def undoable(own: Sequence[Any]) -> list[Label | None]:
-    """One person's labels that have not been undone, oldest first. `own` is newest first."""
-    labels: list[Label | None] = []
-    for vote in reversed(own):
-        labels = labels[:-1] if vote.is_undo else [*labels, vote.label]
-    return labels
+def standing(history: Sequence[Any]) -> dict[str, Label]:
+    """Each person's vote as it is now."""
+    return _latest([act for act in history if not act.is_note])
+
+
+def blind_votes(history: Sequence[Any], round_started: datetime) -> dict[str, Opinion]:
+    """What each person had said in that round when they could first see the others' votes."""
+    blind = opinions([act for act in history if act.round_started == round_started])
+    return {vetter: own[-1] for vetter, own in blind.items() if own}
+
+
+def opinions(history: Sequence[Any]) -> dict[str, list[Opinion]]:
+    """Each person's votes that have not been undone, oldest first."""
+    found: dict[str, list[Opinion]] = defaultdict(list)
+    for act in (act for act in reversed(history) if not act.is_decision):
+        own = found[act.vetter]
+        if act.is_undo:
+            del own[-1:]
+        elif not act.is_note:
+            own.append(Opinion(act.label, [act.note] if act.note else []))
+        elif own:
+            own[-1].notes.append(act.note)
+    return found
+
+
+def after_undo(history: Sequence[Any], vetter: str) -> Label | None:
+    """Where this person will stand once their last vote is taken back."""
+    earlier = opinions(history)[vetter][:-1]
+    return earlier[-1].label if earlier else None
+
+
+def _latest(acts: Sequence[Any]) -> dict[str, Label]:
+    latest = {act.vetter: act.label for act in reversed(acts) if not act.is_decision}
+    return {vetter: label for vetter, label in latest.items() if label}

@@ -33,7 +33,8 @@ def candidates(session: Session, selection: Selection) -> dict[str, Sequence[Any
 
 def histories(session: Session, *of: ColumnElement[bool]) -> dict[int, list[Row[*tuple[Any, ...]]]]:
     """By candidate, newest first, of those that meet the conditions."""
-    query = select(Vote.candidate_id, Vote.vetter, Vote.label, Vote.is_decision, Vote.note)
+    query = select(Vote.candidate_id, Vote.vetter, Vote.label, Vote.note, Vote.round_started)
+    query = query.add_columns(Vote.is_undo, Vote.is_decision, Vote.is_note)
     query = query.join_from(Vote, Candidate).join(Star).where(*of)
     found = defaultdict(list)
     for row in session.connection().execute(

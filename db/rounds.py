@@ -1,12 +1,14 @@
 """Reading rounds: who is in them, how far they are, and what one person may see of the votes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Row, and_, case, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from db.blindness import IS_BLIND, includes, voted_by, withheld_from
+from db.blindness import IS_BLIND, includes, revealed_to, withheld_from
+from db.consensus import agreed
 from db.tables import Candidate, Label, Vote
 from db.tables.rounds import Assignment, Injection, Item, Member, Round
 
@@ -70,21 +72,19 @@ def activity(session: Session, round_id: int) -> Sequence[Row[str, int, datetime
 def ballots(
     session: Session, round_ids: Sequence[int], viewer: str, *, added_only: bool = False
 ) -> Sequence[Row]:
-    """The votes on the items that are not hidden from `viewer`: even a total would tell them.
-
-    Rows of item_id, vetter, label, first_label, answer, the consensus, and snr if it was added.
+    """The blind votes on the items that a round does not hide from `viewer`: even a total would
+    tell them. Rows of item_id, candidate_id, vetter, label, answer, and snr if it was added.
     """
     voter = Assignment.__table__.alias()
     query = (
-        select(voter.c.item_id, voter.c.vetter, voter.c.label, voter.c.first_label, Item.answer)
-        .add_columns(Candidate.label.label("consensus"), Injection.snr)
+        select(voter.c.item_id, Item.candidate_id, voter.c.vetter, voter.c.label, Item.answer)
+        .add_columns(Injection.snr)
         .join_from(Item, voter)
         .join(Round)
-        .outerjoin(Candidate)
         .outerjoin(Injection)
         .where(Round.id.in_(round_ids), voter.c.label.is_not(None))
-        .where(or_(~and_(IS_BLIND, includes(viewer)), voted_by(viewer)))
-        .where(or_(Item.candidate_id.is_(None), ~withheld_from(viewer)))  # by a later round
+        .where(or_(~and_(IS_BLIND, includes(viewer)), revealed_to(viewer)))
+        .order_by(voter.c.item_id, voter.c.vetter)
     )
     if added_only:
         query = query.where(Item.candidate_id.is_(None))
@@ -94,23 +94,31 @@ def ballots(
 def disagreements(
     session: Session, round_id: int | None, viewer: str, *, settled_too: bool
 ) -> Sequence[Row[int, Label | None]]:
-    """Rows of id and label: the disputed and the decided; with `settled_too`, any split vote.
+    """Rows of id and present label. With no round, of the disputed and the decided candidates.
 
+    Of a round, those on which its blind votes reached no consensus, or with `settled_too` were
+    split at all, and those with a decision, which its result may contradict.
     Candidates that still wait for votes stay out, since the screen may be on a wall.
     """
-    decided = select(Vote.candidate_id).where(Vote.is_decision)
-    reasons = [Candidate.label == Label.DISPUTED, Candidate.id.in_(decided)]
-    of_round = select(Item.candidate_id).where(Item.round_id == round_id)
-    if settled_too:
-        split = of_round.join(Assignment).group_by(Item.candidate_id)
-        reasons.append(Candidate.id.in_(split.having(func.count(Assignment.label.distinct()) > 1)))
+    is_decided = Candidate.id.in_(select(Vote.candidate_id).where(Vote.is_decision))
     waiting = exists().where(
         Item.candidate_id == Candidate.id,
         Item.round_id == Round.id,
         Item.votes < Round.votes_each,
         IS_BLIND,
     )
-    query = select(Candidate.id, Candidate.label).where(or_(*reasons), ~waiting)
-    if round_id is not None:
-        query = query.where(Candidate.id.in_(of_round))
-    return session.execute(query.where(~withheld_from(viewer)).order_by(Candidate.id)).all()
+    query = select(Candidate.id, Candidate.label).where(~waiting, ~withheld_from(viewer))
+    if round_id is None:
+        query = query.where(or_(Candidate.label == Label.DISPUTED, is_decided))
+        return session.execute(query.order_by(Candidate.id)).all()
+    given = defaultdict(list)
+    for row in ballots(session, [round_id], viewer):
+        given[row.candidate_id].append(row.label)
+    split = [
+        number
+        for number, labels in given.items()
+        if number and (len(set(labels)) > 1 if settled_too else agreed(labels) is Label.DISPUTED)
+    ]
+    of_round = Candidate.id.in_(select(Item.candidate_id).where(Item.round_id == round_id))
+    query = query.where(of_round, or_(Candidate.id.in_(split), is_decided))
+    return session.execute(query.order_by(Candidate.id)).all()

@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from db.consensus import consensus, undoable
+from db.consensus import after_undo, label_of
+from db.steps import Trail
 from db.tables import Candidate, Label, Vote
+from db.tables.rounds import TrailEntry
 from db.tables.votes import Act
 
 
@@ -21,38 +23,50 @@ def cast(
     session: Session, candidate_id: int, *, vetter: str, label: Label, note: str, model_id: int
 ) -> bool:
     """False for an exact repeat of this person's vote, as from a double press, which is none."""
-    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
-    if is_repeat(_own(earlier, vetter), label, note):
+    vote = Vote(vetter=vetter, label=label, note=note, model_id=model_id)
+    if is_repeat(history(session, candidate_id), vote):
         return False
-    _add(session, candidate, earlier, Vote(vetter=vetter, label=label, note=note), model_id)
+    add(session, candidate_id, vote)
+    Trail(session, vetter).extend(vote, candidate_id, candidate_id)
     return True
 
 
-def add(session: Session, candidate_id: int, *, vetter: str, label: Label, note: str) -> None:
-    """Even if it repeats their last, as when a round asks them again."""
-    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
-    vote = Vote(vetter=vetter, label=label, note=note)
-    _add(session, candidate, earlier, vote, candidate.model_id)
+def reverse(session: Session, entry: TrailEntry) -> None:
+    """Undo a vote from the queue or, if it is undone, cast it again."""
+    vote = Vote(**reversal(history(session, entry.number), entry))
+    add(session, entry.number, vote)
+    entry.reverse(vote)
 
 
-def undo(session: Session, candidate_id: int, *, vetter: str) -> bool:
-    """Take back this person's last vote, by adding a row; False if they have none."""
-    candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
-    labels = undoable(_own(earlier, vetter))
-    if labels:
-        vote = Vote(vetter=vetter, label=[None, *labels][-2], is_undo=True, note="")
-        _add(session, candidate, earlier, vote, candidate.model_id)
-    return bool(labels)
+def add_note(session: Session, candidate_id: int, *, vetter: str, note: str) -> bool:
+    """False if they have just said so."""
+    act = Vote(vetter=vetter, is_note=True, note=note)
+    is_new = not is_repeat(history(session, candidate_id), act)
+    if is_new:
+        add(session, candidate_id, act)
+    return is_new
 
 
 def decide(
     session: Session, candidate_id: int, *, lead: str, label: Label | None, note: str
 ) -> None:
-    """With no label, the votes count again."""
+    """With no label, the votes count again. A repeat counts only if a round has disputed it."""
+    earlier = history(session, candidate_id)
+    last = next(((act.label, act.note) for act in earlier if act.is_decision), None)
+    if last != (label, note) or label not in (None, label_of(earlier)):
+        add(session, candidate_id, Vote(vetter=lead, label=label, is_decision=True, note=note))
+
+
+def add(session: Session, candidate_id: int, vote: Vote) -> None:
+    """Append one act, and work out the candidate's label again."""
     candidate, earlier = session.get_one(Candidate, candidate_id), history(session, candidate_id)
-    if not is_repeat([vote for vote in earlier if vote.is_decision], label, note):
-        decision = Vote(vetter=lead, label=label, is_decision=True, note=note)
-        _add(session, candidate, earlier, decision, candidate.model_id)
+    # It must be the newest, even if the clock was put back or another computer's ran ahead.
+    after = [other.created_at + timedelta(microseconds=1) for other in earlier[:1]]
+    vote.created_at = max([datetime.now(UTC), *after])
+    vote.candidate_id, vote.model_id = candidate_id, vote.model_id or candidate.model_id
+    session.add(vote)
+    candidate.label = label_of([vote, *earlier])
+    session.flush()
 
 
 def mark_drawn(session: Session, candidate_id: int) -> None:
@@ -67,20 +81,18 @@ def mark_drawn(session: Session, candidate_id: int) -> None:
     session.execute(drawn.values(at_random=True), execution_options={"synchronize_session": False})
 
 
-def is_repeat(own: Sequence[Act], label: Label | None, note: str) -> bool:
-    return bool(own) and (own[0].label, own[0].note) == (label, note)
+def is_repeat(earlier: Sequence[Act], new: Act) -> bool:
+    """Whether a vote says just what its vetter's last did, or a note what they last wrote."""
+    own = [act for act in earlier if act.vetter == new.vetter and not act.is_decision]
+    if new.is_note:
+        return bool(own) and own[0].note == new.note
+    last = next(((act.label, act.note) for act in own if not act.is_note), None)
+    return last == (new.label, new.note)
 
 
-def _own(votes: Sequence[Vote], vetter: str) -> list[Vote]:
-    return [vote for vote in votes if vote.vetter == vetter and not vote.is_decision]
-
-
-def _add(
-    session: Session, candidate: Candidate, earlier: Sequence[Vote], vote: Vote, model_id: int
-) -> None:
-    # It must be the newest, even if the clock was put back or another computer's ran ahead.
-    after = [other.created_at + timedelta(microseconds=1) for other in earlier[:1]]
-    vote.created_at = max([datetime.now(UTC), *after])
-    vote.candidate_id, vote.model_id = candidate.id, model_id
-    session.add(vote)
-    candidate.label = consensus([vote, *earlier])
+def reversal(earlier: Sequence[Act], entry: TrailEntry) -> dict[str, object]:
+    """The columns of the act that undoes `entry`, or redoes it."""
+    if entry.is_undone:
+        return {"vetter": entry.vetter, "label": entry.label, "note": entry.note}
+    label = after_undo(earlier, entry.vetter)
+    return {"vetter": entry.vetter, "label": label, "note": "", "is_undo": True}

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, delete, func, insert, select, union
+from sqlalchemy import Row, bindparam, delete, func, insert, select, union
 from sqlalchemy.orm import Session
 
 from db.batches import in_batches
 from db.blindness import withheld_from
-from db.consensus import consensus
+from db.consensus import label_of
 from db.exports import histories
 from db.tables import Candidate, Fingerprint, Label, Star, Vote
+from db.tables.rounds import TrailEntry
 from db.tables.signals import WaitingVote
 
 VOTE_COLUMNS = (
-    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "note", "foreign_model",
+    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "is_note", "note",
+    "round_started", "foreign_model",
 )  # fmt: skip
 
 
@@ -63,10 +65,13 @@ def add_to_history(session: Session, found: Mapping[WaitingVote, Candidate], mod
     run(insert(Vote).values(model_id=model_id), votes)
     for some in in_batches([vote.id for vote in found]):
         run(delete(WaitingVote).where(WaitingVote.id.in_(some)))
+    # Undo would take back the imported vote in place of the one that it names.
+    buried = delete(TrailEntry).filter_by(candidate_id=bindparam("on"), vetter=bindparam("by"))
+    run(buried, [{"on": row.id, "by": vote.vetter} for vote, row in found.items()])
     rows = {row.id: row for row in found.values()}
     for some in in_batches(rows):
         for candidate_id, history in histories(session, Candidate.id.in_(some)).items():
-            rows[candidate_id].label = consensus(history)
+            rows[candidate_id].label = label_of(history)
 
 
 def stored_acts(session: Session) -> dict[str, tuple[Label | None, bool, bool]]:
@@ -102,7 +107,9 @@ def portable_votes(session: Session, seen_by: str) -> Sequence[Row[*tuple[Any, .
         Vote.label,
         Vote.is_undo,
         Vote.is_decision,
+        Vote.is_note,
         Vote.note,
+        Vote.round_started,
         func.coalesce(Vote.foreign_model, Vote.model_id).label("foreign_model"),
     )
     query = query.join_from(Vote, Candidate).join(Star).where(~withheld_from(seen_by))

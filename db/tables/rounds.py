@@ -40,20 +40,21 @@ class Item(Base):
     position: Mapped[int]  # from 1
     candidate_id: Mapped[int | None] = mapped_column(ForeignKey("candidates.id"), index=True)
     answer: Mapped[Label | None]  # known for an added transit, and in practice
-    votes: Mapped[int] = mapped_column(default=0)  # how many stand
+    votes: Mapped[int] = mapped_column(default=0)  # how many blind ones it has
 
 
 class Assignment(Base):
-    """An item in one person's hands: a lease until it has a label, and then their vote."""
+    """An item in one person's hands: a lease until it has a label, and then their blind vote."""
 
     __tablename__ = "round_assignments"
-    __table_args__ = (Index(None, "vetter", "label"),)
+    __table_args__ = (Index(None, "vetter", "label"), Index(None, "vetter", "revealed_at"))
 
     item_id: Mapped[int] = mapped_column(ForeignKey("round_items.id"), primary_key=True)
     vetter: Mapped[str] = mapped_column(primary_key=True)
     touched_at: Mapped[datetime]  # a lease expires some time after this
     label: Mapped[Label | None]
-    first_label: Mapped[Label | None]  # given before any answer was shown
+    # From then on they may see the others' votes, and `label` is final.
+    revealed_at: Mapped[datetime | None]
 
 
 class Injection(Base):
@@ -76,3 +77,26 @@ class TrialVote(Act, Base):
     __tablename__ = "round_trial_votes"
 
     item_id: Mapped[int] = mapped_column(ForeignKey("round_items.id"), index=True)
+
+
+class TrailEntry(Base):
+    """A vote that its vetter can undo, or redo. Unlike history, these rows change and go."""
+
+    __tablename__ = "trail_entries"
+    __table_args__ = (
+        Index(None, "vetter", "round_id", "is_undone", "id"),
+        Index(None, "candidate_id", "vetter"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    vetter: Mapped[str]
+    round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"))  # None in the queue
+    number: Mapped[int]  # the candidate's id, or the item's position
+    candidate_id: Mapped[int | None] = mapped_column(ForeignKey("candidates.id"))  # that it labels
+    label: Mapped[Label]
+    note: Mapped[str]
+    is_undone: Mapped[bool] = mapped_column(default=False)
+    act_id: Mapped[int]  # of the vote or trial vote that last cast it or took it back
+
+    def reverse(self, act: Act) -> None:
+        self.is_undone, self.act_id = act.is_undo, act.id

@@ -1,6 +1,8 @@
 """What comes from elsewhere: catalogued signals, and votes that wait for their candidate."""
 
-from sqlalchemy import BigInteger, ForeignKey
+from datetime import datetime
+
+from sqlalchemy import BigInteger, ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base, Dated, Label
@@ -65,5 +67,7 @@ class WaitingVote(Dated, Base):
     label: Mapped[Label | None]
     is_undo: Mapped[bool]
     is_decision: Mapped[bool]
+    is_note: Mapped[bool] = mapped_column(server_default=false())
     note: Mapped[str]
+    round_started: Mapped[datetime | None]
     foreign_model: Mapped[int | None]

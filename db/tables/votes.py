@@ -1,5 +1,6 @@
 """What people say of a candidate."""
 
+from datetime import datetime
 from random import random
 from uuid import uuid4
 
@@ -28,7 +29,11 @@ class Act(Dated):
     is_undo: Mapped[bool] = mapped_column(default=False)
     # A lead's ruling, which outranks the votes. One with no label withdraws the last.
     is_decision: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # A note alone. It has no label, and leaves this person's vote as it is.
+    is_note: Mapped[bool] = mapped_column(default=False, server_default=false())
     note: Mapped[str]
+    # If it was done blind: when its round began, which names that round on any computer.
+    round_started: Mapped[datetime | None]
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))  # which had scored it
 
 
@@ -38,3 +43,12 @@ class Vote(Act, Base):
     candidate_id: Mapped[int] = mapped_column(ForeignKey("candidates.id"), index=True)
     uid: Mapped[str] = mapped_column(unique=True, default=lambda: uuid4().hex)  # on any computer
     foreign_model: Mapped[int | None]  # if imported, its model's number where it was cast
+
+
+class Account(Base):
+    """Whose the imported votes under a name are, since many computers have the same logins."""
+
+    __tablename__ = "accounts"
+
+    vetter: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)

@@ -20,10 +20,10 @@ from exoveil_core.sheets import read_sheet
 
 COLUMNS = (
     "id", "star", "time_bjd", "label", "vetter", "note", "act", "cast_at", "model",
-    "simulated", "star_data", "time", "duration_hours", "period_days",
+    "simulated", "star_data", "time", "duration_hours", "period_days", "round_started",
 )  # fmt: skip
 NUMBERS = ("time_bjd", "time", "duration_hours", "period_days", "model")
-ACTS = ("vote", "undo", "decision")
+ACTS = ("vote", "undo", "decision", "note")
 YES_OR_NO = {
     "yes": True,
     "true": True,
@@ -37,6 +37,7 @@ LABELS = {label.value: label for label in CHOICES}
 LONGEST = {"id": 100, "star": 500, "vetter": 100, "note": 2000}
 # Prefixes keep a spreadsheet from taking hexadecimal digits for a number.
 ID, DATA = "vote-", "data-"
+INSTANT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
 
 def write_labels(votes: Iterable[Mapping[str, Any]]) -> bytes:
@@ -82,14 +83,15 @@ def _cells(vote: Mapping[str, Any]) -> tuple[object, ...]:
         vote["label"],
         guarded(vote["vetter"]),
         guarded(vote["note"]),
-        "decision" if vote["is_decision"] else "undo" if vote["is_undo"] else "vote",
-        f"{vote['created_at']:%Y-%m-%dT%H:%M:%S.%fZ}",
+        next((act for act in ACTS[1:] if vote[f"is_{act}"]), "vote"),
+        f"{vote['created_at']:{INSTANT}}",
         vote["foreign_model"],
         "yes" if vote["simulated"] else "no",
         "" if fingerprint is None else DATA + fingerprint.to_bytes(8, signed=True).hex(),
         rounded("time"),
         rounded("duration", HOURS_PER_DAY),
         rounded("period"),
+        vote["round_started"] and f"{vote['round_started']:{INSTANT}}",
     )
 
 
@@ -103,11 +105,20 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
     def refuse(key: str, wanted: str) -> InputError:
         return InputError(f"has {str(row[key] or '')[:40]!r} as its {key}, which must be {wanted}")
 
+    def instant(key: str) -> datetime | None:
+        try:
+            time = datetime.fromisoformat(row[key].upper()) if row[key] else None
+            return time and time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise refuse(key, "a time such as 2026-03-31T14:05:00Z") from None
+
     act, label = row["act"].lower() or "vote", " ".join(row["label"].lower().split())
     data = re.fullmatch(rf"{DATA}([0-9a-f]{{16}})", row["star_data"].lower())
     catalogued = as_catalogue_id(row["star"])
     for key, is_fine, wanted in (
-        ("act", act in ACTS, "vote, undo or decision"),
+        ("act", act in ACTS, "vote, undo, decision or note"),
+        ("label", not label or act != "note", "blank for a note"),
+        ("note", row["note"] or act != "note", "some text"),
         ("label", label in LABELS or (not label and act != "vote"), f"one of: {', '.join(LABELS)}"),
         ("vetter", row["vetter"], "a name"),
         ("id", re.fullmatch(rf"({ID}[\w-]+)?", row["id"], re.IGNORECASE), "as exported, or blank"),
@@ -135,16 +146,14 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
         "is_decision": act == "decision",
         "note": row["note"],
     }
-    try:
-        when = datetime.fromisoformat(row["cast_at"].upper()) if row["cast_at"] else None
-        when = when and when.replace(tzinfo=when.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise refuse("cast_at", "a time such as 2026-03-31T14:05:00Z") from None
+    when = instant("cast_at")
     # A row that somebody typed is known again by what it says.
     typed = blake2b(repr([*map(str, vote.values()), when]).encode(), digest_size=16)
     return vote | {
         "uid": row["id"][len(ID) :].lower() or typed.hexdigest(),
         "created_at": when or datetime.now(UTC),
+        "is_note": act == "note",
+        "round_started": instant("round_started"),
         "duration": row["duration_hours"] and row["duration_hours"] / HOURS_PER_DAY,
         "period": row["period_days"],
         "foreign_model": row["model"] and int(row["model"]),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from db.consensus import CHOICES, decision, standing
+from db.consensus import CHOICES, decision, label_of, standing
 from db.tables import Candidate
 from exoveil_app.exporting.formats import Column
 from exoveil_app.units import HOURS_PER_DAY, PPM
@@ -85,7 +85,8 @@ def _vote_columns(ids: Sequence[int], histories: Mapping[int, Sequence[Any]]) ->
 
     votes = [standing(history) for history in histories.values()]
     tallies = [Counter(one.values()) for one in votes]
-    rulings = map(decision, histories.values())
+    # A later round may dispute a decision.
+    rulings = [label_of(acts) in CHOICES and decision(acts) for acts in histories.values()]
     columns = {
         "decided_by": spread(
             [ruling.vetter if ruling else None for ruling in rulings],

@@ -39,7 +39,7 @@ def vote(candidate_id, label, name="vetter-1", note=""):
 
 
 def history(candidate_id):
-    keys = "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "note"
+    keys = "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "is_note", "note"
     return [[getattr(one, key) for key in keys] for one in labelling.history(candidate_id)]
 
 
@@ -53,18 +53,20 @@ def test_two_laptops_merge_although_their_ids_and_axes_differ(each_database, oth
     first, second = add_star("KIC 1", [2200, 2300])
     vote(first, Label.PLANET, "+007", NOTE)
     vote(second, Label.BINARY)
-    labelling.undo_vote(labelling.candidate(second), by=Actor("vetter-1", Role.VETTER))
+    one = Actor("vetter-1", Role.VETTER)
+    labelling.undo(labelling.steps(by=one).undo, by=one)
+    labelling.add_note(first, "and a note", by=one)
     labelling.decide(second, Label.OTHER, by=owner(), note="1/2")
     before, file = [history(first), history(second)], other_laptop()
 
     add_star("KIC 2", [2200])
     late, early = add_star("KIC 1", [133.01, 32.99], bjd_offset=2457000.0)
-    assert labels.import_labels(file, by=owner()) == labels.Merged(4, 0, 0)
+    assert labels.import_labels(file, by=owner()) == labels.Merged(5, 0, 0)
     assert [history(early), history(late)] == before
     vote(early, Label.BINARY, "vetter-2")
     assert [labelling.candidate(n).label for n in (early, late)] == [Label.DISPUTED, Label.OTHER]
     exported = labels.export_labels(by=owner())
-    assert labels.import_labels(file, by=owner()) == labels.Merged(0, 0, 4)
+    assert labels.import_labels(file, by=owner()) == labels.Merged(0, 0, 5)
     assert labels.export_labels(by=owner()) == exported
 
 

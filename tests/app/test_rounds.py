@@ -8,6 +8,7 @@ from sqlalchemy import select
 from db import assignments
 from db.blindness import withheld_from
 from db.queue import Order
+from db.steps import Steps
 from db.tables import Candidate, Label, Star
 from exoveil_app.access import Actor, NotAllowed, Role, owner
 from exoveil_app.storage import workspace
@@ -45,6 +46,12 @@ def work_through(round_, person, label=Label.PLANET):
         voting.cast(round_.id, position, label, by=person)
         done.append(position)
     return done
+
+
+def undo(round_, person):
+    step = voting.steps(round_.id, by=person).undo
+    voting.undo(round_.id, step, by=person)
+    return step.number
 
 
 def hidden_from(person):
@@ -95,12 +102,11 @@ def test_a_candidate_is_hidden_until_ones_own_vote_and_again_after_undo(each_dat
 
     for position in work_through(round_, ONE, Label.BINARY):
         assert not voting.cast(round_.id, position, Label.BINARY, by=ONE)
-    assert hidden_from(ONE) == set()
-    assert board.board(round_, by=ONE).consensus == {Label.BINARY: 2}
     blind = board.board(round_, by=TWO)
     assert (blind.is_partial, blind.consensus, blind.confusion.any()) == (True, {}, False)
 
-    assert [voting.undo(round_.id, at, by=ONE) for at in (1, 2, 1, 2)] == [1, 1, 0, 0]
+    assert [undo(round_, ONE), undo(round_, ONE)] == [2, 1]
+    assert voting.steps(round_.id, by=ONE).undo is None
     assert hidden_from(ONE) == set(ids[:2])
     assert [labelling.candidate(number).label for number in ids[:2]] == [Label.BINARY, None]
     organising.close(round_.id, by=owner())
@@ -125,15 +131,6 @@ def test_disagreements_are_reviewed_once_they_have_their_votes(each_database, id
     assert board.disagreements(None, by=ONE) == {disputed: Label.BINARY}
     labelling.decide(disputed, None, by=owner())
     assert labelling.candidate(disputed).label is Label.DISPUTED
-
-
-def test_an_old_round_shows_nothing_of_a_candidate_that_a_new_one_hides(ids):
-    old = start(count=2)
-    work_through(old, ONE)
-    organising.close(old.id, by=owner())
-    start(candidate_ids=ids[:1])
-    assert board.board(old, by=TWO).consensus == {Label.PLANET: 1}
-    assert board.board(old, by=owner()).consensus == {Label.PLANET: 2}
 
 
 def test_practice_labels_nothing_and_scores_first_votes(ids):
@@ -165,14 +162,41 @@ def test_one_in_five_is_drawn_by_lot_unless_all_are(ids, order):
     assert labelling.label_counts() == {Label.PLANET: 5, None: 1}
 
 
-def test_a_round_follows_a_vote_changed_at_the_candidates_own_link(ids):
-    round_ = start(count=1)
-    for person in ONE, TWO:
-        work_through(round_, person)
-    labelling.cast_vote(labelling.candidate(ids[0]), Label.BINARY, by=ONE)
-    assert board.board(round_, by=ONE).confusion[0, :2].tolist() == [0, 1]
-    labelling.undo_vote(labelling.candidate(ids[0]), by=ONE)
-    assert board.board(round_, by=ONE).confusion[0, :2].tolist() == [1, 0]
+@pytest.mark.parametrize("in_a_round", [False, True])
+def test_undo_and_redo_happen_once_and_a_new_vote_ends_redo(each_database, ids, in_a_round):
+    where = [start().id] if in_a_round else []
+    desk = voting if in_a_round else labelling
+
+    def vote(number, label, note=""):
+        if in_a_round:
+            return voting.cast(*where, number, label, by=ONE, note=note)
+        return labelling.cast_vote(labelling.candidate(number), label, by=ONE, note=note)
+
+    vote(1, Label.PLANET)
+    stale = desk.steps(*where, by=ONE).undo
+    vote(2, Label.BINARY, "a secondary")
+    assert desk.steps(*where, by=TWO) == Steps()
+    last = desk.steps(*where, by=ONE).undo
+    assert (last.number, last.label) == (2, Label.BINARY)
+    with pytest.raises(InputError, match=r"Nothing was undone: that vote on \w+ 1 is no longer"):
+        desk.undo(*where, stale, by=ONE)
+    desk.undo(*where, last, by=ONE)
+    assert labelling.label_counts() == {Label.PLANET: 1, None: 5}
+
+    again = desk.steps(*where, by=ONE).redo
+    assert desk.add_note(*where, 3, "no label yet", by=ONE)
+    assert not desk.add_note(*where, 3, "no label yet", by=ONE)
+    desk.redo(*where, again, by=ONE)
+    for repeated, step in ((desk.undo, last), (desk.redo, again)):
+        with pytest.raises(InputError, match="Nothing was"):
+            repeated(*where, step, by=ONE)
+    assert labelling.label_counts() == {Label.PLANET: 1, Label.BINARY: 1, None: 4}
+    notes = sorted([act.note for act in labelling.history(number)] for number in ids)
+    assert notes == [[], [], [], [""], ["a secondary", "", "a secondary"], ["no label yet"]]
+
+    desk.undo(*where, desk.steps(*where, by=ONE).undo, by=ONE)
+    vote(3, Label.UNSURE)
+    assert desk.steps(*where, by=ONE).redo is None
 
 
 def test_roles_membership_and_closing_are_enforced(ids):

@@ -6,6 +6,7 @@ from sqlalchemy import event
 from db import browsing, candidates, observations, queue, votes
 from db.browsing import Selection
 from db.queue import Order
+from db.steps import Trail
 from db.tables import Candidate, Label
 
 
@@ -39,17 +40,6 @@ def test_each_order_holds_every_candidate_without_a_label(database, add_candidat
 def test_the_random_order_follows_neither_score_nor_age(database, add_candidates):
     ids = add_candidates([number / 40 for number in range(40)])
     assert whole_queue(database, Order.RANDOM) not in (ids, ids[::-1])
-
-
-def test_undo_restores_the_label_of_the_one_who_voted(database, add_candidates):
-    (candidate,) = add_candidates([0.5])
-    vote(database, candidate, Label.PLANET)
-    vote(database, candidate, Label.BINARY)
-    with database.writing() as session:
-        assert not votes.undo(session, candidate, vetter="another")
-        assert votes.undo(session, candidate, vetter="tester")
-        assert session.get(Candidate, candidate).label is Label.PLANET
-        assert len(votes.history(session, candidate)) == 3
 
 
 @pytest.mark.parametrize(
@@ -98,9 +88,12 @@ def test_a_changed_label_keeps_its_history_and_a_repeat_adds_none(database, add_
         lambda session: queue.count_by_label(session),
         lambda session: candidates.of_star(session, 1),
         lambda session: votes.history(session, 1),
+        lambda session: Trail(session, "tester").steps(),
+        lambda session: Trail(session, "tester", 1).steps(),
     ],
-    ids=["promising", "teaching", "random", "observed", "dips", "counts", "of a star", "history"],
-)
+    ids=["promising", "teaching", "random", "observed", "dips", "counts", "of a star", "history",
+         "undo", "undo in a round"],
+)  # fmt: skip
 @pytest.mark.parametrize("each_database", ["sqlite"], indirect=True)
 def test_no_query_of_the_desk_scans_or_sorts_a_table(database, query):
     sent = []

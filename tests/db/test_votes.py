@@ -9,6 +9,7 @@ from sqlalchemy import select
 from db import revisions, votes
 from db.consensus import CHOICES, agreed
 from db.database import Database
+from db.steps import Trail
 from db.tables import Candidate, Label, Vote
 
 LETTERS = {"P": Label.PLANET, "E": Label.BINARY, "U": Label.UNSURE, "?": Label.DISPUTED, "": None}
@@ -25,22 +26,31 @@ def test_the_consensus_is_two_thirds_of_the_votes_that_are_not_unsure(given, exp
     assert agreed(LETTERS[letter] for letter in given) is LETTERS[expected]
 
 
-def test_any_run_of_votes_undos_and_decisions_matches_a_plain_model(database, add_candidates):
+def test_any_run_of_votes_undos_notes_and_decisions_matches_a_plain_model(database, add_candidates):
     (candidate,), rng = add_candidates([0.5]), random.Random(0)
     stacks, decision = {name: [] for name in "abc"}, None
+    undone = {name: [] for name in "abc"}
     with database.writing() as session:
-        for step in range(120):
+        for step in range(200):
             name, label, act = (
                 rng.choice("abc"),
                 rng.choice(CHOICES[:2] + CHOICES[-1:]),
                 rng.random(),
             )
-            if act < 0.45:
+            if act < 0.3:
                 votes.cast(session, candidate, vetter=name, label=label, note=str(step), model_id=1)
                 stacks[name].append(label)
+                undone[name].clear()
+            elif act < 0.4:
+                votes.add_note(session, candidate, vetter=name, note=str(step))
             elif act < 0.85:
-                assert votes.undo(session, candidate, vetter=name) == bool(stacks[name])
-                stacks[name] = stacks[name][:-1]
+                trail, is_redo = Trail(session, name), act > 0.7
+                source, target = (undone, stacks) if is_redo else (stacks, undone)
+                offered = trail.steps().redo if is_redo else trail.steps().undo
+                assert ([offered.label] if offered else []) == source[name][-1:]
+                if offered:
+                    votes.reverse(session, trail.entry(offered, is_undone=is_redo))
+                    target[name].append(source[name].pop())
             else:
                 decision = label if act > 0.96 else None
                 votes.decide(session, candidate, lead=name, label=decision, note="")

@@ -47,8 +47,11 @@ class QueueRoute:
         return is_new
 
     def undo(self, number: int, by: Actor) -> bool:
-        row = labelling.candidate(number)
-        return row is not None and labelling.undo_vote(row, by=by)
+        step = labelling.steps(by=by).undo
+        if step and step.number == number:
+            labelling.undo(step, by=by)
+            return True
+        return False
 
     def status(self, number: int, by: Actor) -> str:
         by_lot = number in self.drawn and self.order is not Order.RANDOM
@@ -81,7 +84,11 @@ class RoundRoute:
         return voting.cast(self.round.id, seen.number, label, by=by, note=note)
 
     def undo(self, number: int, by: Actor) -> bool:
-        return voting.undo(self.round.id, number, by=by)
+        step = voting.steps(self.round.id, by=by).undo
+        if step and step.number == number:
+            voting.undo(self.round.id, step, by=by)
+            return True
+        return False
 
     def status(self, number: int, by: Actor) -> str:
         progress = board.progress(self.round, by=by)

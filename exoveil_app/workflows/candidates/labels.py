@@ -14,6 +14,7 @@ from exoveil_app.exporting.labels import read_labels, write_labels
 from exoveil_app.storage import waiting as stored
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.team.membership import plain
+from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.formats.unpacking import unpack
 
@@ -36,6 +37,7 @@ class Merged:
 
 
 def export_labels(*, by: Actor) -> bytes:
+    labelling.reveal(by=by)
     with workspace.database().reading() as session:
         return write_labels(stored.portable(session, by.name))
 

@@ -15,6 +15,7 @@ from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.team import membership
+from exoveil_app.workflows.vetting import labelling
 from exoveil_core.agreement import krippendorff_alpha, pairs, tallies
 
 
@@ -62,6 +63,7 @@ def progress(round_: Round, *, by: Actor) -> Progress:
 
 
 def board(round_: Round, *, by: Actor) -> Board:
+    labelling.reveal(by=by)
     is_open_to_all = round_.open_to_all and not round_.closed_at
     expected = [one.name for one in membership.members(Role.VETTER)] if is_open_to_all else []
     with workspace.database().reading() as session:
@@ -70,13 +72,13 @@ def board(round_: Round, *, by: Actor) -> Board:
         activity = dict.fromkeys([*expected, *rounds.members(session, round_.id)], (0, None))
         activity |= {name: (n, last) for name, n, last in rounds.activity(session, round_.id)}
     asked = Counter(row.vetter for row in ballots if row.answer)
-    right = Counter(row.vetter for row in ballots if row.first_label == row.answer)
+    right = Counter(row.vetter for row in ballots if row.label == row.answer)
     real = [item for item in _by_item(ballots) if item[0].snr is None]
     labels = [[row.label for row in item] for item in real]
     return Board(
         [Person(name, *activity[name], right[name], asked[name]) for name in sorted(activity)],
         is_partial=len(ballots) < sum(votes for votes, _ in activity.values()),
-        consensus=Counter(item[0].consensus for item in real if item[0].consensus),
+        consensus=Counter(filter(None, map(agreed, labels))),
         alpha=krippendorff_alpha(tallies(labels, ANSWERS)),
         confusion=_against_answers(ballots)
         if round_.is_practice
@@ -89,10 +91,9 @@ def completeness(of: Sequence[Round], *, by: Actor) -> Completeness:
         added = rounds.ballots(session, [one.id for one in of], by.name, added_only=True)
     people = defaultdict(list)
     for row in added:
-        people[row.vetter].append((row.snr, row.first_label is Label.PLANET))
+        people[row.vetter].append((row.snr, row.label is Label.PLANET))
     team = [
-        (item[0].snr, agreed(row.first_label for row in item) is Label.PLANET)
-        for item in _by_item(added)
+        (item[0].snr, agreed(row.label for row in item) is Label.PLANET) for item in _by_item(added)
     ]
     return Completeness(team, dict(sorted(people.items())))
 
@@ -101,6 +102,7 @@ def disagreements(
     round_id: int | None, *, by: Actor, settled_too: bool = False
 ) -> dict[int, Label | None]:
     """Labels by candidate id. With no round, of all candidates."""
+    labelling.reveal(by=by)
     with workspace.database().reading() as session:
         rows = rounds.disagreements(session, round_id, by.name, settled_too=settled_too)
     return {row.id: row.label for row in rows}
@@ -114,5 +116,5 @@ def _by_item(ballots: Sequence[Row]) -> list[list[Row]]:
 
 
 def _against_answers(ballots: Sequence[Row]) -> np.ndarray:
-    given = ([row.first_label for row in ballots if row.answer is label] for label in CHOICES)
+    given = ([row.label for row in ballots if row.answer is label] for label in CHOICES)
     return tallies(given, CHOICES)

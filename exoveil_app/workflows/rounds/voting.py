@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from sqlalchemy.orm import Session
 
 from db import assignments, rounds
+from db.steps import Step, Steps, Trail
 from db.tables import Label
 from db.tables.rounds import Item, Round
 from exoveil_app.access import Actor, NotAllowed, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.rounds.organising import open_round, open_to
-from exoveil_app.workflows.vetting.labelling import checked_label, checked_note
+from exoveil_app.workflows.vetting.labelling import checked_label, checked_note, checked_step
 from exoveil_core import InputError
 
 LOOK_AHEAD = 2
@@ -50,10 +51,43 @@ def cast(round_id: int, position: int, label: Label, *, by: Actor, note: str = "
         return assignments.cast(session, round_, item, vetter=by.name, label=label, note=note)
 
 
-def undo(round_id: int, position: int, *, by: Actor) -> bool:
-    """False if they have no vote on it."""
+def add_note(round_id: int, position: int, note: str, *, by: Actor) -> bool:
+    """A note that changes nobody's vote. False if it is blank, or repeats their last."""
+    if not (note := checked_note(note)):
+        return False
     with _working(round_id, by) as (session, round_):
-        return assignments.undo(session, round_, _item(session, round_id, position), vetter=by.name)
+        item = _item(session, round_id, position)
+        return assignments.add_note(session, round_, item, vetter=by.name, note=note)
+
+
+def steps(round_id: int, *, by: Actor) -> Steps:
+    """What this person's Undo and Redo would do next: nothing, once they cannot vote in it."""
+    with workspace.database().reading() as session:
+        is_open = any(one.id == round_id for one in rounds.open_to(session, by.name))
+        return Trail(session, by.name, round_id).steps() if is_open else Steps()
+
+
+def undo(round_id: int, step: Step, *, by: Actor) -> None:
+    """Take back the vote that `steps` named. Once its item was revealed, the round keeps it."""
+    _reverse(round_id, step, by, is_undone=False)
+
+
+def redo(round_id: int, step: Step, *, by: Actor) -> None:
+    """Cast again, with its note, the vote that `steps` named."""
+    _reverse(round_id, step, by, is_undone=True)
+
+
+def is_added(round_id: int, position: int, *, by: Actor) -> bool:
+    """Whether this person has voted on the item, and it was an added transit."""
+    with workspace.database().reading() as session:
+        item = _item(session, round_id, position)
+        return not item.candidate_id and bool(assignments.blind_label(session, item, by.name))
+
+
+def _reverse(round_id: int, step: Step, by: Actor, *, is_undone: bool) -> None:
+    with _working(round_id, by) as (session, round_):
+        entry = checked_step(Trail(session, by.name, round_id), step, is_undone=is_undone)
+        assignments.reverse(session, round_, _item(session, round_id, step.number), entry)
 
 
 def _require_member(session: Session, round_: Round, by: Actor) -> None:

@@ -1,6 +1,8 @@
 """The queue, and the labels that people give outside a round."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -8,7 +10,9 @@ from sqlalchemy.orm import Session
 from db import assignments, blindness, queue, votes
 from db.consensus import CHOICES
 from db.queue import Order
+from db.steps import Step, Steps, Trail
 from db.tables import Candidate, Label, Vote
+from db.tables.rounds import TrailEntry
 from exoveil_app.access import Actor, NotAllowed, Role, require
 from exoveil_app.storage import workspace
 from exoveil_core import InputError
@@ -34,7 +38,22 @@ def history(candidate_id: int) -> Sequence[Vote]:
         return votes.history(session, candidate_id)
 
 
+def reveal(*, by: Actor) -> None:
+    """This person looks at others' votes, so their latest blind ones are on record from now."""
+    with workspace.database().reading() as session:
+        if not assignments.in_grace(session, by.name):
+            return
+    with workspace.database().writing() as session:
+        for held in assignments.in_grace(session, by.name):
+            held.revealed_at = datetime.now(UTC)
+
+
 def require_visible(candidate_id: int, *, by: Actor) -> None:
+    """For whatever is about to show a candidate to this person."""
+    with workspace.database().reading() as session:
+        if session.get(Candidate, candidate_id) and not is_withheld(session, candidate_id, by):
+            return
+    reveal(by=by)
     with workspace.database().reading() as session:
         _require_visible(session, candidate_id, by)
 
@@ -82,32 +101,45 @@ def cast_vote(
     """
     require(by, Role.VETTER)
     label, note = checked_label(label), checked_note(note)
-    with workspace.database().writing() as session:
-        _require_visible(session, seen.id, by)
+    with _writing_on(seen.id, by) as session:
         is_new = votes.cast(
             session, seen.id, vetter=by.name, label=label, note=note, model_id=seen.model_id
         )
-        assignments.follow(session, seen.id, by.name)
         if at_random:
             votes.mark_drawn(session, seen.id)
     return is_new
 
 
-def undo_vote(seen: Candidate, *, by: Actor) -> bool:
-    """Take back this person's last vote on it; False if they have none."""
+def add_note(candidate_id: int, note: str, *, by: Actor) -> bool:
+    """A note that changes nobody's vote. False if it is blank, or repeats their last."""
     require(by, Role.VETTER)
-    with workspace.database().writing() as session:
-        was_undone = votes.undo(session, seen.id, vetter=by.name)
-        assignments.follow(session, seen.id, by.name)
-    return was_undone
+    if not (note := checked_note(note)):
+        return False
+    with _writing_on(candidate_id, by) as session:
+        return votes.add_note(session, candidate_id, vetter=by.name, note=note)
+
+
+def steps(*, by: Actor) -> Steps:
+    """What this person's Undo and Redo would do next, outside the rounds."""
+    with workspace.database().reading() as session:
+        return Trail(session, by.name).steps()
+
+
+def undo(step: Step, *, by: Actor) -> None:
+    """Take back the vote that `steps` named, if it is still their last."""
+    _reverse(step, by, is_undone=False)
+
+
+def redo(step: Step, *, by: Actor) -> None:
+    """Cast again, with its note, the vote that `steps` named."""
+    _reverse(step, by, is_undone=True)
 
 
 def decide(candidate_id: int, label: Label | None, *, by: Actor, note: str = "") -> None:
     """A lead's decision outranks the votes. None withdraws it."""
     require(by, Role.LEAD)
     label, note = label and checked_label(label), checked_note(note)
-    with workspace.database().writing() as session:
-        _require_visible(session, candidate_id, by)
+    with _writing_on(candidate_id, by) as session:
         votes.decide(session, candidate_id, lead=by.name, label=label, note=note)
 
 
@@ -122,6 +154,28 @@ def checked_note(note: str) -> str:
     if len(note) > LONGEST_NOTE:
         raise InputError(f"A note holds at most {LONGEST_NOTE:,} characters.")
     return note
+
+
+def checked_step(trail: Trail, step: Step, *, is_undone: bool) -> TrailEntry:
+    if entry := trail.entry(step, is_undone=is_undone):
+        return entry
+    name = f"{'item' if trail.round_id else 'candidate'} {step.number}"
+    done, what = ("redone", "the one you last undid") if is_undone else ("undone", "your last")
+    raise InputError(f"Nothing was {done}: that vote on {name} is no longer {what}.")
+
+
+def _reverse(step: Step, by: Actor, *, is_undone: bool) -> None:
+    require(by, Role.VETTER)
+    with workspace.database().writing() as session:
+        votes.reverse(session, checked_step(Trail(session, by.name), step, is_undone=is_undone))
+
+
+@contextmanager
+def _writing_on(candidate_id: int, by: Actor) -> Iterator[Session]:
+    require_visible(candidate_id, by=by)
+    with workspace.database().writing() as session:
+        _require_visible(session, candidate_id, by)  # a round may have taken it since
+        yield session
 
 
 def _require_visible(session: Session, candidate_id: int, by: Actor) -> None:

@@ -26,9 +26,10 @@ class Sheet:
     match: Match | None = None
     shows_verdict: bool = False
     shows_other_scores: bool = False  # of the star's other dips
-    # The rest is empty until this person has voted.
+    # The rest is empty until this person has voted, but for their own notes.
     is_revealed: bool = False
-    own: Label | None = None
+    own: Label | None = None  # their vote as it stands
+    blind: Label | None = None  # their vote on the round's record, whatever they say later
     label: Label | None = None  # the consensus
     votes: Sequence[Act] = ()
     answer: Label | None = None  # in practice
@@ -76,12 +77,17 @@ def of_item(round_: Round, position: int, *, by: Actor) -> Sheet | None:
         if item is None:
             return None
         row = session.get(Candidate, item.candidate_id) if item.candidate_id else None
-        own = assignments.label_of(session, item, by.name)
+        blind = assignments.blind_label(session, item, by.name)
         if round_.closed_at and row and labelling.is_withheld(session, row.id, by):
             raise labelling.Withheld(row.id)  # by a later round
-        is_revealed = bool(own or round_.closed_at)
-        history = assignments.history(session, round_, item) if is_revealed else []
+        is_revealed = bool(blind or round_.closed_at)
+        history = assignments.history(session, round_, item)
         is_member = by.role >= Role.VETTER and rounds.has_member(session, round_, by.name)
+    if blind:
+        labelling.reveal(by=by)
+    if not is_revealed:
+        own_notes = (act for act in history if act.is_note and act.vetter == by.name)
+        history = [act for act in own_notes if act.round_started == round_.created_at]
     named = None if round_.is_anonymous else row
     would_give_it_away = round_.is_practice and not is_revealed
     return Sheet(
@@ -93,7 +99,8 @@ def of_item(round_: Round, position: int, *, by: Actor) -> Sheet | None:
         match=known.of_candidate(named) if named and not would_give_it_away else None,
         shows_verdict=bool(named) and (is_revealed or round_.shows_verdict),
         is_revealed=is_revealed,
-        own=own,
+        own=standing(history).get(by.name) if blind else None,
+        blind=blind,
         label=row.label if row and is_revealed and not round_.is_practice else None,
         votes=history,
         answer=item.answer if is_revealed and round_.is_practice else None,
