@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from exoveil_app.exporting.spreadsheets import guarded, marked_as_utf8
+from exoveil_app.exporting.spreadsheets import guarded, guarded_identifier, marked_as_utf8
 
 _NOT_ON_ONE_LINE = r"[\x00-\x1f\x{85}\x{2028}\x{2029}\x{fffe}\x{ffff}]+"
 _NUMPY_TYPES = {pa.string(): "U1", pa.float64(): "f8", pa.int64(): "i8", pa.bool_(): "?"}
@@ -49,6 +49,7 @@ class Column:
     description: str
     unit: str | None = None
     ucd: str | None = None
+    identifies: bool = False  # tables are joined by it, so a number such as 101.01 stays as it is
 
 
 def write_table(columns: Mapping[str, Column], about: Mapping[str, str], form: Format) -> bytes:
@@ -61,7 +62,8 @@ def write_table(columns: Mapping[str, Column], about: Mapping[str, str], form: F
     for name, column in columns.items():
         if column.values.type == pa.string():
             coded = cells[name].dictionary_encode()
-            safe = pa.array(map(guarded, coded.dictionary.to_pylist()), pa.string())
+            guard = guarded_identifier if column.identifies else guarded
+            safe = pa.array(map(guard, coded.dictionary.to_pylist()), pa.string())
             cells[name] = safe.take(coded.indices)
     return marked_as_utf8(f"{','.join(columns)}\n".encode() + _rows(cells))
 

@@ -18,6 +18,11 @@ def guarded(text: str) -> str:
     return _TO_GUARD.sub("'", text) if _MAY_NEED_A_GUARD.search(text) else text
 
 
+def guarded_identifier(text: str) -> str:
+    """A catalogue's number, such as 101.01, is no formula, and must still match its table."""
+    return text if re.fullmatch(r"\d[\d.,-]*", text) else guarded(text)
+
+
 def unguarded(cell: str) -> str:
     return _GUARDS.sub("", cell)
 

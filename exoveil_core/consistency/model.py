@@ -42,7 +42,8 @@ def problems(signals: pd.DataFrame) -> pd.Series:
         found[impossible] = f"The {WORDS.get(name, name)} is outside {span}: check its unit."
     for name in reversed(NEEDED):
         found[~(signals[name] > 0)] = f"It has no {name} above zero."
-    return found
+    unread = signals.get("problem", found)
+    return unread.where(unread != "", found)
 
 
 @dataclass(frozen=True, eq=False)

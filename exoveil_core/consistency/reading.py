@@ -1,18 +1,15 @@
 """A table of signals from text: KOIs, TCEs, TOIs, planets, or plain column names."""
 
-import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import partial
-from itertools import compress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from exoveil_core.cells import decode, to_numbers
 from exoveil_core.consistency import columns
 from exoveil_core.consistency.physics import NEEDED, STAR, star_of
-from exoveil_core.curves.formats import cells
 from exoveil_core.curves.formats.unpacking import require_within_limit, unpack
 from exoveil_core.curves.host import Host
 from exoveil_core.curves.refusals import refusing_by_name
@@ -20,9 +17,8 @@ from exoveil_core.errors import InputError
 from exoveil_core.sheets import Sheet, column_key, read_sheet
 
 MOST_SIGNALS = 100_000
-_REMARK = re.compile(r"# |(total|sum|mean|average|median):?$", re.IGNORECASE)
 REMEDIES = {
-    "period": "period_days",
+    "period": "period_days or period_hours",
     "duration": "duration_hours or duration_days",
     "depth": "depth_ppm, depth_ppt, depth_percent or depth_fraction",
 }
@@ -30,14 +26,20 @@ REMEDIES = {
 
 @dataclass(frozen=True, eq=False)
 class SignalTable:
-    signals: pd.DataFrame  # `name`, and the columns of `physics.INPUTS`
+    signals: pd.DataFrame  # `name`, the columns of `physics.INPUTS`, and any cell's `problem`
     columns: dict[str, str]  # the file's column for each quantity that it has
     sheet: Sheet
 
+    @property
+    def identifiers(self) -> dict[str, list[str]]:
+        """The columns by which results can be joined back to the table, as they were written."""
+        return {key: self.sheet.text(key) for key in self.sheet.keys if key in columns.IDENTIFIERS}
+
 
 def read_signals(path: Path) -> SignalTable:
+    """A cell that is no number spoils only its row, whose `problem` names it."""
     with refusing_by_name(path.name or str(path)):
-        return _table(unpack(path).decode("utf-8-sig", errors="replace"))
+        return _table(decode(unpack(path)))
 
 
 def parse_signals(text: str) -> SignalTable:
@@ -49,16 +51,14 @@ def parse_signals(text: str) -> SignalTable:
 
 
 def _table(text: str) -> SignalTable:
-    text = text.replace("(%)", "(percent)").replace("[%]", "(percent)")
-    read = partial(read_sheet, is_header=_is_header, strict=True)
-    sheet = read(text) or read(_with_tabs(text))
+    sheet = read_sheet(text, _is_header, units=True)
     if sheet is None:
         raise InputError("no line names columns such as period_days, duration_hours and depth_ppm")
-    sheet = _with_units(_without_remarks(sheet))
     if not sheet.rows:
         raise InputError("it has a header but no rows")
     if len(sheet.rows) > MOST_SIGNALS:
         raise InputError(f"it has more rows than the limit of {MOST_SIGNALS:,}")
+    sheet = _with_units(sheet)
     found = {q: column for q in columns.PATTERNS if (column := columns.find(q, sheet.keys))}
     for quantity in NEEDED:
         if quantity not in found:
@@ -66,8 +66,13 @@ def _table(text: str) -> SignalTable:
                 f"it has no column for the {quantity} that states its unit: "
                 f"name one {REMEDIES[quantity]}"
             )
-    numbers = pd.DataFrame({q: sheet.numbers(key) * unit for q, (key, unit) in found.items()})
-    numbers = numbers.reindex(columns=list(columns.PATTERNS))
+    numbers = pd.DataFrame(np.nan, range(len(sheet.rows)), list(columns.PATTERNS))
+    problems = [""] * len(sheet.rows)
+    for quantity, (key, unit) in reversed(found.items()):
+        values, faults = to_numbers(sheet.text(key), sheet.decimal_mark)
+        numbers[quantity] = values * unit
+        for row, fault in faults.items():
+            problems[row] = f"Line {sheet.lines[row]} has, under {key}, {fault}."
     # Catalogues write 0 or −1 for what they do not know; only an impact parameter can be 0.
     known = (numbers > 0) & (numbers < np.inf)
     known["impact"] |= numbers["impact"] == 0
@@ -76,48 +81,47 @@ def _table(text: str) -> SignalTable:
     stars = numbers[["teff", "radius", "logg", "mass", "density"]].clip(1e-30, 1e30)
     stars["logg"] = stars["logg"].clip(upper=30)
     numbers[list(STAR)] = [star_of(Host.of(**star)) for star in stars.to_dict("records")]
-    labels = [sheet.text(key) for key in columns.NAMES if key in sheet.keys]
-    unnamed = [f"Row {n}" for n in range(1, len(sheet.rows) + 1)]
-    rows = zip(*labels, unnamed, strict=True)
-    numbers.insert(0, "name", [next(filter(None, map(str.strip, row))) for row in rows])
+    numbers.insert(0, "name", _names(sheet))
     used = {quantity: key for quantity, (key, _) in found.items()}
-    return SignalTable(numbers.drop(columns=["logg", "mass"]), used, sheet)
+    return SignalTable(numbers.drop(columns=["logg", "mass"]).assign(problem=problems), used, sheet)
+
+
+def _names(sheet: Sheet) -> list[str]:
+    """A signal's own name; or else its star's, with a TCE's number; or else its row's number."""
+
+    def first_filled(keys: list[str]) -> list[str]:
+        return [next(filter(None, row), "") for row in zip(*map(sheet.text, keys), strict=True)]
+
+    rows = zip(
+        first_filled(columns.SIGNAL_NAMES),
+        first_filled(columns.STAR_NAMES),
+        sheet.text(columns.TCE_NUMBER),
+        strict=True,
+    )
+    return [
+        own or (f"{star} TCE {tce.zfill(2)}" if star and tce else star) or f"Row {number}"
+        for number, (own, star, tce) in enumerate(rows, 1)
+    ]
 
 
 def _is_header(keys: Collection[str]) -> bool:
     """Units are asked for later, so that the refusal can name the column that lacks one."""
-    named = [q for q in NEEDED if columns.find(q, keys) or {q, f"transit_{q}"} & {*keys}]
-    return len(named) >= 2 and not {"and", "of", "the"} & {*keys}
-
-
-def _with_tabs(text: str) -> str:
-    """Columns that were lined up with spaces, which cannot show where a cell is missing."""
-    rows = [[] if cells.is_comment(line) else cells.split(line, " ") for line in text.splitlines()]
-    header = next((n for n, row in enumerate(rows) if _is_header([*map(column_key, row)])), None)
-    if header is None:
-        return ""
-    for number, row in enumerate(rows[header:], header + 1):
-        if row and len(row) != len(rows[header]):
-            raise InputError(
-                f"its columns are ambiguous: line {number} has {len(row)} instead of "
-                f"{len(rows[header])}; separate them with commas or tabs"
-            )
-    return "".join("\t".join(row) + "\n" for row in rows)
-
-
-def _without_remarks(sheet: Sheet) -> Sheet:
-    """Comments and footers. Reading leniently instead would lose the rows after a stray quote."""
-    kept = [not _REMARK.match(row[0]) and any(map(str.strip, row[1:])) for row in sheet.rows]
-    return Sheet(sheet.keys, [*compress(sheet.rows, kept)], [*compress(sheet.lines, kept)])
+    return sum(bool(columns.find(q, keys) or {q, f"transit_{q}"} & {*keys}) for q in NEEDED) >= 2
 
 
 def _with_units(sheet: Sheet) -> Sheet:
-    """A row of units under the header completes the names that lack one."""
-    if not sheet.rows or cells.count_numbers(sheet.rows[0]):
-        return sheet
-    units = [column_key(cell.replace("%", "percent")) for cell in sheet.rows[0]]
-    keys = [
-        f"{key}_{unit}" if any(columns.find(q, [f"{key}_{unit}"]) for q in NEEDED) else key
-        for key, unit in zip(sheet.keys, units, strict=False)
-    ]
-    return Sheet(keys, sheet.rows[1:], sheet.lines[1:])
+    """A row of units completes the names that lack one, and must agree with the others."""
+    names = list(sheet.names)
+    for index, (key, stated) in enumerate(zip(sheet.keys, sheet.units, strict=False)):
+        unit = column_key(stated.replace("☉", "sun").replace("⊙", "sun"))
+        for quantity, bare_name in columns.BARE_NAMES.items() if unit else ():
+            if columns.find(quantity, [f"{key}_{unit}"]):
+                names[index] = f"{key}_{unit}"
+            elif by_name := columns.find(quantity, [key], among=sheet.keys):
+                by_unit = columns.find(quantity, [f"{bare_name}_{unit}"])
+                if not by_unit or by_unit[1] != by_name[1]:
+                    raise InputError(
+                        f"its row of units has {stated[:40]!r} under {key}, "
+                        "which cannot be in that unit; correct or remove one of them"
+                    )
+    return replace(sheet, names=names)

@@ -1,15 +1,13 @@
 """A file's content before it has a meaning: what every format is parsed into."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from exoveil_core.cells import is_number, to_numbers
 from exoveil_core.errors import InputError
-
-MISSING_CELLS = ("", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "masked", "indef")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +22,7 @@ class RawTable:
     columns: Sequence[Column]
     header: Mapping[str, Any] = field(default_factory=dict)  # keys in lower case
     comments: Sequence[str] = ()
-    decimal_comma: bool = False
+    decimal_mark: str | None = None
     line_numbers: Sequence[int] = ()  # of each row, in a text file
     _parsed: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
@@ -33,7 +31,7 @@ class RawTable:
         if column.values.dtype.kind in "biuf":
             return bool(np.isfinite(column.values).any())
         cells = (str(cell) for cell in column.values)
-        return any(is_number(cell, self.decimal_comma) and cell.lower() != "nan" for cell in cells)
+        return any(is_number(cell) and cell.lower() != "nan" for cell in cells)
 
     def numbers(self, column: Column) -> np.ndarray:
         """The column as native float64, with NaN for missing cells."""
@@ -44,38 +42,11 @@ class RawTable:
         return self._parsed[id(column.values)].copy()
 
     def _parse(self, column: Column) -> np.ndarray:
-        cells = [str(cell) for cell in column.values.tolist()]
-        if not self.decimal_comma and "_" not in "".join(cells):  # Python takes 1_0 for a number
-            with suppress(ValueError):
-                return np.array([float(cell or "nan") for cell in cells])
-        cells = ["nan" if cell.strip().lower() in MISSING_CELLS else cell for cell in cells]
-        try:
-            return np.array([parse_number(cell, self.decimal_comma) for cell in cells])
-        except ValueError:
-            row = next(i for i, c in enumerate(cells) if not is_number(c, self.decimal_comma))
+        numbers, faults = to_numbers([*map(str, column.values.tolist())], self.decimal_mark)
+        for row, fault in faults.items():
             place = f"line {self.line_numbers[row]}" if self.line_numbers else f"row {row + 1}"
-            example = "1234,5" if self.decimal_comma else "1234.5"
-            raise InputError(
-                f"{place} has {str(column.values[row])[:40]!r} where a plain number "
-                f"such as {example} belongs"
-            ) from None
-
-
-_PLAIN = str.maketrans({"−": "-", "d": "e", "D": "e", "_": "?"})  # Fortran writes 1.5D+03
-# A point among decimal commas may group thousands, so it must not parse.
-_COMMA = _PLAIN | str.maketrans(",.", ".?")
-
-
-def parse_number(cell: str, decimal_comma: bool) -> float:
-    return float(cell.translate(_COMMA if decimal_comma else _PLAIN))
-
-
-def is_number(cell: str, decimal_comma: bool) -> bool:
-    try:
-        parse_number(cell, decimal_comma)
-    except ValueError:
-        return False
-    return True
+            raise InputError(f"{place} has {fault}")
+        return numbers
 
 
 def from_astropy(table: Any) -> RawTable:

@@ -45,6 +45,22 @@ def test_a_table_is_scored_in_words_as_json_and_to_a_file(table, tmp_path):
     assert not saved["name"][2].startswith("=")
 
 
+@pytest.mark.parametrize(
+    ("names", "rows", "first_name"),
+    [
+        ("toi,tic_id", ["101.01,231663901", "101.10,231663901", "=A1,7"], "101.01"),
+        ("kepid,tce_plnt_num", ["757099,1", "757099,2", "=A1,1"], "757099 TCE 01"),
+    ],
+)
+def test_a_download_can_be_joined_back(tmp_path, names, rows, first_name):
+    lines = [f"{names},period,duration_h,depth_ppm", *(f"{row},9,3,500" for row in rows)]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    exoveil("signals", tmp_path / "in.csv", "-o", tmp_path / "out.csv")
+    given, saved = (pd.read_csv(tmp_path / name, dtype=str) for name in ("in.csv", "out.csv"))
+    assert len(given.merge(saved, on=names.split(","))) == 2
+    assert saved["name"][0] == first_name and saved.iloc[2, 1] == "'=A1"
+
+
 def test_the_table_itself_is_never_overwritten(table):
     with pytest.raises(InputError, match="overwrite"):
         exoveil("signals", table, "-o", table)

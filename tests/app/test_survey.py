@@ -200,6 +200,12 @@ def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, mon
         "My targets\nra;TIC ID;note\n10,5;1;bright\n;;\n11;2;".replace("10,5", '"10,5"'),
         "# list\nName\tmag\nTIC 1\t9.1\nTIC 2\t8",
         "TIC 1,bright\nTIC 2,faint",
+        "Targets\nTIC 1, TIC 2",
+        "TIC ID\n1\n\n2\n",
+        "1,TIC 1,bright\n2,TIC 2,faint",
+        "# tic,mag\n1,9.5\n2,8.5",
+        "ticid mag\n1 9.5\n2 8.5",
+        "name,tic\nTIC 1,\nVega,2",
     ],
 )
 def test_lists_of_names_as_people_save_them(text):

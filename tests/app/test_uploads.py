@@ -5,7 +5,7 @@ import pytest
 from exoveil_app.workflows.search import uploads
 from exoveil_app.workflows.search.uploads import Upload, read_uploads, stars_of
 from exoveil_core import InputError
-from exoveil_core.curves.formats.text import MAX_LINES
+from exoveil_core.cells import MOST_LINES
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
 
 
@@ -13,7 +13,7 @@ def test_bad_files_are_named_and_the_rest_are_kept(star, write_csv):
     given = [
         Upload("large.csv.gz", gzip.compress(bytes(MAX_MEGABYTES * 10**6 + 1), 1)),
         Upload("../lc.csv", write_csv(star).read_bytes()),
-        Upload("long.csv", b"1,1\n" * (MAX_LINES + 1)),
+        Upload("long.csv", b"1,1\n" * (MOST_LINES + 1)),
     ]
     read = read_uploads(given)
     assert [curve.star for curve in stars_of(read, [])] == ["lc"]

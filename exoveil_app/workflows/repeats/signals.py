@@ -1,6 +1,6 @@
 """Score signals: a table of them by physical consistency, and a found one by its fold as well."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,6 +50,7 @@ class ScoredTable:
     model: ConsistencyModel
     scored: pd.DataFrame
     columns: dict[str, str]  # the table's column for each quantity that it has
+    identifiers: dict[str, list[str]] = field(default_factory=dict)  # the table's own columns
 
     @property
     def reported(self) -> pd.DataFrame:
@@ -59,6 +60,13 @@ class ScoredTable:
                 for name, (column, factor, _) in REPORTED.items()
             }
         )
+
+    @property
+    def joinable(self) -> pd.DataFrame:
+        """`reported`, with the table's own names and numbers after the first column."""
+        own = {key: cells for key, cells in self.identifiers.items() if key not in REPORTED}
+        table = self.reported
+        return pd.concat([table.iloc[:, :1], pd.DataFrame(own), table.iloc[:, 1:]], axis=1)
 
     @property
     def summary(self) -> str:
@@ -84,7 +92,7 @@ class ScoredTable:
         return self.model.explain(self.scored.iloc[rows])
 
     def records(self) -> list[dict[str, Any]]:
-        table = self.reported.astype(object)
+        table = self.joinable.astype(object)
         rows = table.where(table.notna() & (table != ""), None).to_dict("records")
         return [
             row | {"reasons": [*map(str, reasons)]}
@@ -96,18 +104,18 @@ class ScoredTable:
 
         from exoveil_app.exporting.formats import Column, write_table
 
-        table = self.reported
-        columns = {
-            name: Column(pa.array(table[name], pa.float64() if factor else pa.string()), about)
-            for name, (_, factor, about) in REPORTED.items()
-        }
+        columns = {}
+        for name, cells in self.joinable.items():
+            _, factor, about = REPORTED.get(name, (name, None, "As in the table that was scored"))
+            values = pa.array(cells, pa.float64() if factor else pa.string())
+            columns[name] = Column(values, about, identifies=not factor)
         reasons = pa.array([" ".join(map(str, some)) for some in self.reasons()], pa.string())
         return write_table(columns | {"reasons": Column(reasons, "The weightiest")}, {}, form)
 
 
 def score_table(table: SignalTable, weights: Path | None = None) -> ScoredTable:
     model = consistency_model(weights or SHIPPED)
-    return ScoredTable(model, model.score(table.signals), table.columns)
+    return ScoredTable(model, model.score(table.signals), table.columns, table.identifiers)
 
 
 @dataclass(frozen=True, eq=False)

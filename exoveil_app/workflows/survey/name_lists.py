@@ -1,29 +1,23 @@
 """Lists of stars' names, as people type and save them."""
 
-import csv
 import re
-from itertools import takewhile
+from collections.abc import Collection
 from pathlib import Path
 
-from exoveil_core import InputError
+from exoveil_core import InputError, cells
 from exoveil_core.archive.names import is_star_name
+from exoveil_core.curves.formats.unpacking import unpack
+from exoveil_core.curves.refusals import refusing_by_name
+from exoveil_core.sheets import LONGEST_LINE, Sheet, column_key, read_sheet
 
-LARGEST_LIST_BYTES = 50 * 2**20
-CATALOGUE_COLUMN = re.compile(r"(tic|kic|epic|kep)(?:ler)?[ _-]?(?:id|number)?", re.I)
-NAME_COLUMN = re.compile(r"(?:star|target|object|host)?[ _-]?(?:name|id|identifier)?s?", re.I)
-BARE_NUMBER = re.compile(r"^(\d+)(?:\.0+)?$")  # pandas saves a column with a gap as 123.0
+CATALOGUE_COLUMN = re.compile(r"(tic|kic|epic|kep)(?:ler)?_?(?:id|number)?s?")
+NAME_COLUMN = re.compile(r"(?=.)(?:star|target|object|host)?_?(?:name|id|identifier)?s?")
+BARE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")  # pandas saves a column with a gap as 123.0
 
 
 def read_names(path: Path) -> list[str]:
-    try:
-        if path.stat().st_size > LARGEST_LIST_BYTES:
-            raise InputError(f"A list of names may be up to {LARGEST_LIST_BYTES >> 20} MB.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if b"\0" in content:
-        raise InputError(f"Cannot use {path.name}: it is not UTF-8 text; save it as such.")
-    return parse_names(content.decode("utf-8-sig", errors="replace"))
+    with refusing_by_name(path.name):
+        return _names(cells.decode(unpack(path)))
 
 
 def parse_names(text: str) -> list[str]:
@@ -31,21 +25,8 @@ def parse_names(text: str) -> list[str]:
 
     Under a header such as "TIC ID", bare numbers will do.
     """
-    lines = (re.sub("[;\t|]", ",", line) for line in text.splitlines() if line.strip()[:1] != "#")
-    try:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, skipinitialspace=True)]
-    except csv.Error as error:
-        raise InputError("That is not a list of names.") from error
-    above = list(takewhile(lambda row: not any(map(is_star_name, row)), rows[:10]))
-    for pattern in (CATALOGUE_COLUMN, NAME_COLUMN):  # the second also fits a title: "Targets"
-        for start, header in enumerate(above, start=1):
-            for column, cell in enumerate(header):
-                if cell and (found := pattern.fullmatch(cell)):
-                    prefix = "".join(found.groups()).upper().replace("KEP", "KIC")
-                    cells = ("".join(row[column : column + 1]) for row in rows[start:])
-                    return [BARE_NUMBER.sub(rf"{prefix} \1", c).strip() for c in cells if c]
-    filled = (list(filter(None, row)) for row in rows)
-    return [name for row in filled for name in (row if all(map(is_star_name, row)) else row[:1])]
+    with refusing_by_name("the list of names"):
+        return _names(text)
 
 
 def names_listed_in(path: Path) -> list[str]:
@@ -57,3 +38,43 @@ def names_listed_in(path: Path) -> list[str]:
     except InputError:
         return []
     return names if 2 * len(set(filter(is_star_name, names))) > len(names) else []
+
+
+def _names(text: str) -> list[str]:
+    lines = cells.lines_of(re.sub("[;\t|]", ",", text))
+    rows = [[*filter(None, row)] for _, row in cells.split_rows(lines, ",")]
+    is_wide = any(len(line) > LONGEST_LINE for line in lines)  # a list on one line, and no table
+    if not is_wide and (sheet := read_sheet(text + "\n", _is_header, strict=True)):
+        return _column(sheet)
+    for start, row in reversed([*enumerate(rows[:10], 1)]):
+        key = column_key(" ".join(row))
+        if _is_header([key]):
+            return [_named(cell, key) for row in rows[start:] for cell in _listed(row)]
+    return [name for row in rows for name in _listed(row)]
+
+
+def _listed(row: list[str]) -> list[str]:
+    """Several names on a line, or one with notes beside it."""
+    if all(map(str.isdecimal, row)):
+        return row
+    return [cell for cell in row if is_star_name(cell)] or row[:1]
+
+
+def _column(sheet: Sheet) -> list[str]:
+    """A catalogue's number where a row has one, and else its name."""
+    keys = [k for p in (CATALOGUE_COLUMN, NAME_COLUMN) for k in sheet.keys if p.fullmatch(k)]
+    columns = ([_named(cell, key) for cell in sheet.text(key)] for key in dict.fromkeys(keys))
+    names = (next(filter(None, row), "") for row in zip(*columns, strict=True))
+    return [name for name in names if name and not cells.COMMENT.match(name)]
+
+
+def _is_header(keys: Collection[str]) -> bool:
+    named = any(CATALOGUE_COLUMN.fullmatch(key) or NAME_COLUMN.fullmatch(key) for key in keys)
+    return named and not any(key.isdecimal() or is_star_name(key.replace("_", " ")) for key in keys)
+
+
+def _named(cell: str, key: str) -> str:
+    catalogue, number = CATALOGUE_COLUMN.fullmatch(key), BARE_NUMBER.fullmatch(cell)
+    if catalogue and number:
+        return f"{catalogue[1].upper().replace('KEP', 'KIC')} {number[1]}"
+    return "" if cell.lower() in {*cells.MISSING, "nan"} else cell

@@ -104,6 +104,10 @@ def test_training_ignores_the_archives_verdicts_and_uncertainties(tmp_path):
         ";;\r\nb;12,5;0,125;0,06;2;4",
         "name  period  duration_min  depth_ppt  r_star  m_star\nb     12.5    180   0.6   2   4",
         "name\tperiod\tduration\tdepth\trstar\tmstar\n\tdays\thours\t%\t\t\nb\t12.5\t3\t0.06\t2\t4",
+        "name,period,duration,depth,rstar,mstar\n,hours,min,ppm,R☉,M_sun\nb,300,180,600,2,4",
+        "name,period,duration,depth,rstar,mstar\n#,hours,min,ppm,,\nb,300,180,600,2,4",
+        "| name | Period (h) | T14 (h) | Depth (ppm) | Rstar | Mstar |\n|---|---|\n"
+        "| b | 300 | 3 | 600 | 2 | 4 |",
     ],
 )
 def test_tables_as_people_save_them(text):
@@ -121,7 +125,9 @@ def test_tables_as_people_save_them(text):
         ("period,duration,depth_ppm\n1,2,3", "duration_hours or duration_days"),
         ("period,duration_h,depth\n1,2,3", "depth_ppm, depth_ppt"),
         ("period,duration_h,depth_ppm", "no rows"),
-        ("period,duration_h,depth_ppm\n1,2,3\n1,two,3", "line 3 has 'two'"),
+        ("period,duration_h,depth_ppm\nweeks,h,ppm\n1,2,3", "'weeks' under period"),
+        ("period_days,duration_h,depth_ppm\nhours,,\n1,2,3", "'hours' under period_days"),
+        ("period,duration_h,depth_ppm,rstar\nd,h,ppm,km\n1,2,3,4", "'km' under rstar"),
         ('name,period,duration_h,depth_ppm\n"a,1,2,3\nb,1,2,3', "line 2 has a quotation mark"),
         ("period duration_h depth_ppm snr\n1 2 3", "line 2 has 3 instead of 4"),
         ("period,duration_h,depth_ppm\n" + "1,2,3\n" * 100_001, "limit of 100,000"),
@@ -136,3 +142,32 @@ def test_refusals_name_the_cause(text, cause):
 def test_a_row_without_a_name_takes_its_star_s_or_its_number():
     table = "kepoi_name,kepid,period,duration_hours,depth_ppm\nK1.01,7,3,2,99\n,8,3,2,99\n,,3,2,99"
     assert parse_signals(table).signals["name"].tolist() == ["K1.01", "8", "Row 3"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "depths"),
+    [
+        ('12.5,3,"1,500"\n9,2,"12,000"\n9,2,600', [1500, 12_000, 600]),
+        ('12,3,"1,500.5"\n9,2,"12,000.0"', [1500.5, 12_000]),
+        ('"12,5",3,"1,500"\n9,2,"12,000"', [1.5, 12]),
+        ("12,3,1 500\n9,2,12'000", [1500, 12_000]),
+    ],
+)
+def test_a_comma_is_read_as_the_rest_of_the_table_shows(rows, depths):
+    signals = parse_signals(f"period,duration_h,depth_ppm\n{rows}").signals
+    assert (1e6 * signals["depth"]).tolist() == pytest.approx(depths)
+
+
+@pytest.mark.parametrize(
+    ("cell", "problem"),
+    [
+        ("TBD", "It has no depth above zero."),
+        ("deep", "Line 2 has, under depth_ppm, 'deep' where a plain number"),
+        ('"1,500"', "'1,500', whose ',' may mark decimals or thousands"),
+    ],
+)
+def test_a_cell_that_is_no_number_spoils_only_its_row(model, cell, problem):
+    table = parse_signals(f"name,period,duration_h,depth_ppm\n#1,9,3,{cell}\n#2,9,3,500")
+    spoilt, whole = model.score(table.signals).itertuples()
+    assert problem in spoilt.problem and np.isnan(spoilt.probability)
+    assert whole.name == "#2" and whole.probability > 0

@@ -184,10 +184,9 @@ def test_times_around_zero_are_not_mistaken_for_a_fold(star, write_table):
     assert_reads_as(write_table("time,flux", time, flux), time, flux)
 
 
-def test_points_that_group_thousands_are_named_as_the_cause(star, write_table):
+def test_points_may_group_thousands_before_a_decimal_comma(star, write_table):
     time = [f"{t:,.5f}".translate(str.maketrans(",.", ".,")) for t in star[0]]
     path = write_table(
         "time;flux", time, [f"{f:.6f}".replace(".", ",") for f in star[1]], separator=";"
     )
-    with pytest.raises(InputError, match=r"line 2 has '1\.400,00000'"):
-        read_curve(path)
+    np.testing.assert_allclose(read_curve(path).time, star[0], rtol=0, atol=1e-5)

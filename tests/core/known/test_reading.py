@@ -101,7 +101,7 @@ def test_a_table_saved_again_reads_the_same(read, saved):
         (KOI[:-25], "truncated: line 3"),
         (KOI.replace("16.2", "long"), "line 2 has 'long'"),
         (KOI.replace("3239945", "3.24E+06"), "line 2 has '3.24E"),
-        (KOI.replace("18900.5", "18,900.5"), "line 2 has more cells"),
+        (KOI.replace("18900.5", "18,900.5"), "line 2 has 9 instead of 8"),
         (KOI.replace("420.28651", "2455253.3").replace("131.50001", ""), "is BJD − 2454833"),
         (KOI.split("\n")[0] + "\n", "no rows"),
         ("time,flux\n1,2\n", "its columns are not those"),
