@@ -5,7 +5,8 @@ import pandas as pd
 
 from benchmarks.data import corpus
 from benchmarks.protocol import MISSIONS, chosen_detector, over_stars, referee
-from exoveil_core import Detector
+from exoveil_core import Detector, recover
+from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.training.injections import depth_at_unit_snr
 
 SNR = 20
@@ -18,12 +19,12 @@ def trial(detector: Detector, row: tuple, rng: np.random.Generator) -> dict | No
     trials = referee("trials")
     time, flux = np.array(row.time), np.array(row.flux, float)
     centre, duration = trials.place(time, HOURS, rng)
-    parts = detector.search(time, flux).measured
-    nearest = min(parts, key=lambda part: np.abs(part.segment.time - centre).min())
+    untouched = detector.search(time, flux)
+    nearest = min(untouched.measured, key=lambda part: np.abs(part.segment.time - centre).min())
     depth = min(SNR * depth_at_unit_snr(nearest, duration), 0.3)
     shape = trials.transit_shape(time, centre, duration, rng)
     events = detector.search(time, flux * (1 - depth * shape)).events
-    event = next((e for e in events if abs(e.time - centre) < duration / 2), None)
+    event = recover(AddedTransit(centre, duration, depth), events, untouched.events).event
     return event and {
         "star": row.star,
         "depth": event.depth / depth - 1,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.errors import InputError
 from exoveil_core.events.event import Event
+from exoveil_core.recovery import Recovery, recover
 
 if TYPE_CHECKING:
     from exoveil_core.detector import Detector
@@ -20,7 +21,7 @@ if sys.platform == "darwin":
     # There torch and XGBoost each load an OpenMP of their own, and the two crash once they thread.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-__all__ = ["Detector", "Event", "InputError", "LightCurve"]
+__all__ = ["Detector", "Event", "InputError", "LightCurve", "Recovery", "recover"]
 
 
 def __getattr__(name: str) -> Any:

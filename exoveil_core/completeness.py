@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.errors import InputError
+from exoveil_core.recovery import recover
 from exoveil_core.simulation.transits import transit_profile
 from exoveil_core.training.injections import depth_at_unit_snr
 from exoveil_core.vetting.planet.size import EARTHS_PER_SUN
@@ -40,8 +42,9 @@ def completeness_map(
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
 ) -> CompletenessMap:
-    """Transits are centred on observed times, clear of the star's own candidates.
+    """Transits are centred on observed times, clear of the star's own candidates where it can be.
 
+    One counts if `recover` credits it with a candidate, so the star's own dips never do.
     The depths span this star's limit, from S/N 4 at the best duration to 30 at the worst. Only the
     segment that holds a transit is searched again, so four years take no longer than a quarter.
     """
@@ -72,7 +75,7 @@ def completeness_map(
             row, column = waiting.pop()
             centre = _free_time(seen, durations[column], taken, rng)
             taken.append((centre, durations[column]))
-            transits.append((row, column, centre))
+            transits.append((row, column, AddedTransit(centre, durations[column], depths[row])))
             flux = flux * (1 - depths[row] * transit_profile(time, *taken[-1], exposure=exposure))
         copies.append((time, flux))
         added.append(transits)
@@ -81,9 +84,8 @@ def completeness_map(
     for transits, search in zip(
         added, detector.search_many(copies, progress=progress), strict=True
     ):
-        for row, column, centre in transits:
-            reach = durations[column] / 2
-            found[row, column] += any(abs(e.time - centre) < reach for e in search.candidates)
+        for row, column, transit in transits:
+            found[row, column] += recover(transit, search.events, result.events).is_recovered
     return CompletenessMap(durations, depths, found / TRIALS, TRIALS)
 
 

@@ -84,8 +84,8 @@ def print_search(search: Search, queued: Queued | None, *, show_all: bool) -> No
     say(f"{star_title(search.curve)}: {searches.search_summary(search)}", bold=True)
     for words, files in Counter(map(reading_in_words, search.curve.sources)).items():
         say(f"{wording.count(files, 'file')}: {words}.")
-    if search.added:
-        say(searches.trial_outcome(search))
+    if search.recovery:
+        say(searches.trial_outcome(search.recovery))
     rows = standings(search)
     unchecked, alone = why_not_checked(rows), [row for row in rows if row.stands_alone]
     best = [row for n, row in enumerate(alone) if n < EVENTS_SHOWN or row.kind != "weak"]

@@ -31,7 +31,12 @@ def search(
 ) -> None:
     """Search stars for single transits. Stores nothing without --save."""
     from exoveil_app.cli import reports
-    from exoveil_app.workflows.search.detecting import load_detector, search_star, transit_to_add
+    from exoveil_app.workflows.search.detecting import (
+        load_detector,
+        search_star,
+        search_with_transit,
+        transit_to_add,
+    )
     from exoveil_app.workflows.search.queueing import enqueue
 
     if save and add_transit:
@@ -43,7 +48,9 @@ def search(
     for curve in tqdm(curves, unit="star", disable=None, leave=False, delay=1):
         with stars.attempting(curve):
             added = transit_to_add(curve, *add_transit) if add_transit else None
-            found = search_star(detector, curve, added=added)
+            found = search_star(detector, curve)
+            if added:
+                found = search_with_transit(detector, found, added)
             queued = enqueue(found, detector=str(model or "shipped"), by=owner()) if save else None
             if as_json:
                 records.append(reports.star_record(found))

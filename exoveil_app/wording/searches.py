@@ -3,6 +3,7 @@
 from exoveil_app.wording import chance, count, score
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.search.standing import Standing
+from exoveil_core import Recovery
 
 
 def search_summary(search: Search) -> str:
@@ -28,12 +29,15 @@ def dip_in_words(row: Standing) -> tuple[str, str]:
     return f"{dip} is a candidate: {row.kind}.", f"{planet} {seen}"
 
 
-def trial_outcome(search: Search) -> str:
-    """What became of the transit that the user added."""
-    event = search.recovered
+def trial_outcome(recovery: Recovery) -> str:
+    """What became of the transit that the user added, and of any real dip in its way."""
+    event, own = recovery.event, recovery.own_dip
     if event is None:
-        return "The added transit was missed: the filter has no peak there."
-    numbers = f"S/N {event.snr:.1f}, score {score(event.score)}"
-    if event.is_candidate:
-        return f"The added transit was found as a candidate: {numbers}."
-    return f"The added transit was seen, but too weakly to be a candidate: {numbers}."
+        outcome = "was missed: no dip is due to it"
+    else:
+        seen = "found as" if event.is_candidate else "seen, but too weakly to be"
+        outcome = f"was {seen} a candidate: S/N {event.snr:.1f}, score {score(event.score)}"
+    sentence = f"The added transit {outcome}."
+    if own and (own.is_candidate or event is None):
+        sentence += f" The star has a dip of its own at {own.time:.3f}, with S/N {own.snr:.1f}."
+    return sentence

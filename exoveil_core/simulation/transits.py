@@ -59,6 +59,8 @@ def add_transit(
     curve: LightCurve, transit: AddedTransit, *, impact: float = USUAL_IMPACT
 ) -> LightCurve:
     """The curve with one more transit, in its SAP flux too, and marked as having it."""
+    if transit.depth == 0:  # the control of an injection test; a disc of no size has no shape
+        return replace(curve, added_transits=(*curve.added_transits, transit))
     spacing = np.diff(np.unique(curve.time[np.abs(curve.time - transit.time) < 2]))
     dimming = 1 - transit.depth * transit_profile(
         curve.time,

@@ -85,6 +85,14 @@ def test_simulated_stars_and_added_transits_are_marked(exoveil):
     assert "The added transit was found" in table
 
 
+def test_a_real_transit_is_not_credited_to_one_that_was_added(exoveil):
+    arguments = ["search", "--example", "spotted", "--add-transit", 41.3, 10, 1]
+    (record,) = json.loads(exoveil(*arguments, "--json"))["stars"]
+    assert not any(event["added"] for event in record["events"])
+    said = " ".join(exoveil(*arguments).split())
+    assert "was missed" in said and "a dip of its own at 41." in said
+
+
 def test_save_fills_the_queue_once_and_names_stay_text(exoveil, star, write_csv):
     path = write_csv(star, "[bold]x:star:.csv")
     assert "[bold]x:star:" in exoveil("search", path, "--save")

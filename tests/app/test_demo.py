@@ -2,6 +2,7 @@ import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,7 +16,7 @@ from exoveil_app.workflows.demo import preparing, studies
 from exoveil_app.workflows.demo.exhibits import FAMOUS, HIDING, TOUR, simulated
 from exoveil_app.workflows.demo.game import QUESTIONS
 from exoveil_app.workflows.demo.room import Room
-from exoveil_app.workflows.demo.show import SCENES, Show
+from exoveil_app.workflows.demo.show import HOURS, SCENES, Show
 from exoveil_core import InputError
 from exoveil_core.curves.choices import BKJD
 from tests import demo
@@ -87,10 +88,23 @@ def test_each_study_is_of_the_dip_that_its_story_tells_of(show):
 def test_a_hidden_neptune_is_found_and_half_an_earth_is_not(show):
     for place in range(3):
         neptune, tiny = (studies.hide(show.cast[HIDING], size, 8, place) for size in (3.9, 0.5))
-        assert neptune.added.depth == pytest.approx(1.19 * (3.9 / 109.08) ** 2, rel=0.02)
-        assert neptune.event.is_candidate
-        assert neptune.event.depth == pytest.approx(neptune.added.depth, rel=0.15)
-        assert not (tiny.event and tiny.event.is_candidate)
+        added, event = neptune.recovery.added, neptune.recovery.event
+        assert added.depth == pytest.approx(1.19 * (3.9 / 109.08) ** 2, rel=0.02)
+        assert event.is_candidate and event.depth == pytest.approx(added.depth, rel=0.15)
+        assert not tiny.recovery.is_recovered
+
+
+def test_the_planets_of_kepler_167_are_not_credited_to_the_visitor(show, shared_data, monkeypatch):
+    list(preparing.prepare(shared_data / "stars/kepler-167", lambda _: None))
+    host = preparing.exhibits(pytest.fail)[HIDING]
+    monkeypatch.setattr(show, "cast", {**show.cast, HIDING: host})
+    show.act("go", "hide")
+    show.act("size", 0)
+    show.act("length", len(HOURS) - 1)
+    for dip in studies.study(replace(host, time=None)).case.star_events:
+        monkeypatch.setattr(studies, "_hiding_places", lambda _, time=dip.time: [time])
+        show.act("move")
+        assert "only a dip of the star's own" in scenes.render(show)
 
 
 def test_a_phone_learns_nothing_before_the_answer_and_cannot_vote_after_it(show, join):

@@ -8,6 +8,7 @@ from db.tables import Label, Star
 from exoveil_app.access import owner
 from exoveil_app.storage import packing, workspace
 from exoveil_app.workflows.candidates import browsing
+from exoveil_app.workflows.search.detecting import load_detector, search_with_transit
 from exoveil_app.workflows.search.queueing import enqueue, enqueue_many, withdraw
 from exoveil_app.workflows.vetting import dossiers, labelling
 from exoveil_core import InputError
@@ -98,8 +99,8 @@ def test_a_catalogued_star_on_another_time_axis_is_matched(search, star):
 
 
 def test_a_search_with_an_added_transit_is_never_stored(search, star):
-    trial = search(star, added=AddedTransit(30, 0.4, 0.005))
-    assert trial.recovered.is_candidate
+    trial = search_with_transit(load_detector(), search(star), AddedTransit(30, 0.4, 0.005))
+    assert trial.recovery.is_recovered
     with pytest.raises(InputError, match="added transit"):
         enqueue(trial, by=owner())
     assert stored_curves() == []

@@ -41,5 +41,5 @@ class StarOnScreen:
 
     def show_trial(self, trial: Search | None) -> None:
         self.trial = trial
-        event = trial and trial.recovered
+        event = trial and trial.recovery and trial.recovery.event
         self.choose(trial.result.events.index(event) if trial and event else None)

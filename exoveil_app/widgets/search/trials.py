@@ -28,18 +28,18 @@ def add_a_transit(star: StarOnScreen) -> None:
         with frame.refusals_shown(), frame.progress_bar("Searching") as show:
             added = detecting.transit_to_add(curve, time, hours, ppm)
             detector = detecting.load_detector()
-            star.show_trial(detecting.search_star(detector, curve, added=added, progress=show))
+            trial = detecting.search_with_transit(detector, star.search, added, progress=show)
+            star.show_trial(trial)
             st.rerun()
-    if star.trial:
-        found = star.trial.recovered and star.trial.recovered.is_candidate
-        (st.success if found else st.warning)(searches.trial_outcome(star.trial))
+    if recovery := star.shown.recovery:
+        (st.success if recovery.is_recovered else st.warning)(searches.trial_outcome(recovery))
 
 
 def what_was_missed(star: StarOnScreen) -> None:
     curve = star.search.curve
     st.caption(
         "Transits of many sizes and durations are added to this star at random times. "
-        "Each cell is the share that came back as candidates."
+        "Each cell is the share that came back as candidates. Its own dips do not count."
     )
     if star.completeness is None:
         if not st.button("Measure it", type="primary"):

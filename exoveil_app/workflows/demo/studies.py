@@ -7,8 +7,13 @@ import numpy as np
 
 from exoveil_app.units import HOURS_PER_DAY
 from exoveil_app.workflows.demo.exhibits import Exhibit
-from exoveil_app.workflows.search.detecting import read_detector, search_star
-from exoveil_core import Event, LightCurve
+from exoveil_app.workflows.search.detecting import (
+    Search,
+    read_detector,
+    search_star,
+    search_with_transit,
+)
+from exoveil_core import LightCurve, Recovery
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.events.event import CloseUp
 from exoveil_core.simulation.transits import USUAL_IMPACT, blocked_light
@@ -35,9 +40,8 @@ class Study:
 @dataclass(frozen=True, eq=False)
 class Hidden:
     curve: LightCurve
-    added: AddedTransit
-    event: Event | None  # None if the filter has no peak there
-    close_up: CloseUp | None
+    recovery: Recovery
+    close_up: CloseUp | None  # of the event that counts for the planet
 
 
 def study(exhibit: Exhibit) -> Study:
@@ -69,17 +73,23 @@ def hide(host: Exhibit, earths: float, hours: float, place: int) -> Hidden:
     depth = float(blocked_light(np.array(USUAL_IMPACT), ratio))
     time = float(np.random.default_rng(place).choice(_hiding_places(host)))
     added = AddedTransit(time, hours / HOURS_PER_DAY, depth)
-    search = search_star(read_detector(None, "cpu"), host.curve, added=added)
-    event = search.recovered
-    return Hidden(search.curve, added, event, search.result.close_up(event) if event else None)
+    search = search_with_transit(read_detector(None, "cpu"), _untouched(host), added)
+    assert search.recovery
+    event = search.recovery.event
+    return Hidden(search.curve, search.recovery, search.result.close_up(event) if event else None)
+
+
+@cache
+def _untouched(host: Exhibit) -> Search:
+    return search_star(read_detector(None, "cpu"), host.curve)
 
 
 @cache
 def _hiding_places(host: Exhibit) -> np.ndarray:
-    """Away from gaps, and from the star's own planets, which would be found in its stead."""
+    """Away from gaps, and from the star's own candidates, which would mask a small planet."""
     time = host.curve.time[host.curve.usable]
     first, last = np.searchsorted(time, [time - CLEAR_DAYS, time + CLEAR_DAYS])
     time = time[last - first >= 0.93 * np.max(last - first)]
-    own = [e.time for e in search_star(read_detector(None, "cpu"), host.curve).result.candidates]
+    own = [event.time for event in _untouched(host).result.candidates]
     clearance = np.abs(time[:, None] - own).min(axis=1, initial=CLEAR_OF_DIPS)
     return time[clearance == clearance.max()]

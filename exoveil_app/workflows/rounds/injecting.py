@@ -12,9 +12,9 @@ from db.tables import Candidate, Photometry, Star
 from db.tables.rounds import Injection
 from exoveil_app.storage import packing, workspace
 from exoveil_app.units import HOURS_PER_DAY
-from exoveil_app.workflows.search.detecting import Search, load_detector
+from exoveil_app.workflows.search.detecting import load_detector
 from exoveil_app.workflows.search.stored import stored_curve
-from exoveil_core import InputError, LightCurve
+from exoveil_core import InputError, LightCurve, recover
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.simulation.transits import add_transit
 from exoveil_core.training.injections import DEEPEST, depth_at_unit_snr, random_centre
@@ -84,7 +84,9 @@ def _inject(
     for dip in own:
         near = np.abs(curve.time - dip.time) < 0.75 * dip.duration
         curve = replace(curve, flux=np.where(near, np.nan, curve.flux))
-    parts = (detector.search(curve) if own else untouched).measured
+    if own:
+        untouched = detector.search(curve)
+    parts = untouched.measured
     days = np.array([part.segment.days for part in parts])
     for _ in range(TRIES):
         part = parts[rng.choice(len(parts), p=days / days.sum())]
@@ -92,7 +94,7 @@ def _inject(
         depth = np.exp(rng.uniform(*np.log(SNR_RANGE))) * depth_at_unit_snr(part, length)
         added = AddedTransit(random_centre(part.segment, length, rng), length, min(depth, DEEPEST))
         result = detector.search(add_transit(curve, added, impact=rng.uniform(0, LARGEST_IMPACT)))
-        event = Search(result, added).recovered
+        event = recover(added, result.events, untouched.events).event
         if event and event.is_candidate:
             return Injection(
                 snr=float(event.snr),

@@ -12,7 +12,7 @@ from exoveil_app import settings
 from exoveil_app.storage import workspace
 from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.units import HOURS_PER_DAY, PPM
-from exoveil_core import Event, InputError, LightCurve
+from exoveil_core import Event, InputError, LightCurve, Recovery, recover
 from exoveil_core.curves.lightcurve import AddedTransit
 from exoveil_core.events.event import Trace
 from exoveil_core.simulation.transits import add_transit
@@ -27,11 +27,15 @@ LONGEST_ADDED_HOURS = 240
 @dataclass(frozen=True, eq=False)
 class Search:
     result: "SearchResult"
-    added: AddedTransit | None = None  # by the user, which makes this a trial and no discovery
+    recovery: Recovery | None = None  # of a transit that the user added: a trial, and no discovery
 
     @property
     def curve(self) -> LightCurve:
         return self.result.curve
+
+    @property
+    def added(self) -> AddedTransit | None:
+        return self.recovery.added if self.recovery else None
 
     @property
     def trace(self) -> Trace:
@@ -52,13 +56,7 @@ class Search:
         return {index: group for group in self.groups for index in group.members}
 
     def is_added(self, event: Event) -> bool:
-        added = self.added
-        return added is not None and bool(abs(event.time - added.time) < added.duration / 2)
-
-    @property
-    def recovered(self) -> Event | None:
-        """The best event within the added transit."""
-        return next(filter(self.is_added, self.result.events), None)
+        return self.recovery is not None and event in self.recovery.events
 
 
 def load_detector(folder: Path | None = None, device: str | None = None) -> "Detector":
@@ -78,17 +76,24 @@ def read_detector(folder: Path | None, device: str) -> "Detector":
 
 
 def search_star(
-    detector: "Detector",
-    curve: LightCurve,
-    *,
-    added: AddedTransit | None = None,
-    progress: Callable[[float], None] | None = None,
+    detector: "Detector", curve: LightCurve, *, progress: Callable[[float], None] | None = None
 ) -> Search:
-    searched = add_transit(curve, added) if added else curve
     try:
-        return Search(detector.search(searched, progress=progress), added)
+        return Search(detector.search(curve, progress=progress))
     except InputError as refusal:  # the detector knows no names, and there may be many stars
         raise InputError(f"{curve.star}: {refusal}") from refusal
+
+
+def search_with_transit(
+    detector: "Detector",
+    untouched: Search,
+    added: AddedTransit,
+    *,
+    progress: Callable[[float], None] | None = None,
+) -> Search:
+    """Search the star again with a transit added, and tell that from the star's own dips."""
+    result = search_star(detector, add_transit(untouched.curve, added), progress=progress).result
+    return Search(result, recover(added, result.events, untouched.result.events))
 
 
 def transit_to_add(curve: LightCurve, time: float, hours: float, ppm: float) -> AddedTransit:
