@@ -38,7 +38,7 @@ TIME_THE_NEXT_PRESS = """before => {
     window.drawn = new Promise(done => addEventListener("keydown", press => {
         const look = () => {
             const id = document.querySelector(".st-key-desk-plot .desk-chart")?.dataset.drawn;
-            if (id && id != before && document.querySelector(`.st-key-PLANET-${id} button`))
+            if (id && id != before && document.querySelector(`[class*=PLANET-${id}--] button`))
                 setTimeout(() => done((performance.now() - press.timeStamp) / 1000));
             else requestAnimationFrame(look);
         };

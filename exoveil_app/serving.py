@@ -8,19 +8,19 @@ from importlib import import_module
 from threading import Thread
 
 from starlette.middleware import Middleware
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from exoveil_app import settings
-from exoveil_app.server import addresses, greeting, owner
+from exoveil_app.server import addresses, greeting, owner, receipts
 from exoveil_app.server.fragments import FragmentWatch
 from exoveil_app.server.gate import Gate, keep_workspace
 from exoveil_core import InputError
 
 MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace), Middleware(FragmentWatch)]
-# For the desk's charts.
 ROUTES = [
-    Mount(f"{addresses.base_path()}/plotly", StaticFiles(packages=[("plotly", "package_data")]))
+    Mount(f"{addresses.base_path()}/plotly", StaticFiles(packages=[("plotly", "package_data")])),
+    Route(f"{addresses.base_path()}/receipts/{{ticket}}", receipts.answer, methods=["POST"]),
 ]
 
 

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from exoveil_app.access import Actor
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.team import backups
 
 
 def show(lead: Actor) -> None:
     state = st.container(gap="xsmall")
-    if st.button("Back up now", icon=":material/backup:"):
+    if actions.button("Back up now", icon=":material/backup:"):
         with frame.refusals_shown(), st.spinner("Copying the database"):
             backups.back_up(by=actor())
     files = backups.listed(by=lead)

@@ -5,13 +5,14 @@ from contextlib import contextmanager, suppress
 from html import escape
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.navigation.page import Page
 
 from exoveil_app.access import Actor, Role, require
-from exoveil_app.widgets import signing_in
+from exoveil_app.widgets import actions, signing_in
 from exoveil_core import InputError
 
 SEARCH = "pages/search.py"
@@ -69,6 +70,7 @@ def open_page(title: str) -> Actor:
         st.rerun()
     st.set_page_config(f"{title} · ExoVeil", ICON, layout="wide")
     st.logo(LOGO)
+    actions.watch()
     try:
         signing_in.start_over_if_restored()
         visitor = signing_in.visitor()
@@ -97,7 +99,8 @@ def refusals_shown() -> Iterator[None]:
 
 def _show_refusal(refusal: InputError) -> None:
     # Not st.error, which would read a file's name as Markdown.
-    with st.container(border=True, horizontal=True, vertical_alignment="center", key="refusal"):
+    key = f"refusal-{uuid4().hex}"  # a page may have several
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
         st.badge("Problem", icon=":material/error:", color="red")
         st.text(str(refusal), width="stretch")
 
@@ -108,10 +111,12 @@ def progress_bar(text: str) -> Iterator[Callable[..., None]]:
     bar = st.progress(0.0, text)
 
     def show(fraction: float, text: str = text) -> None:
-        bar.progress(min(float(fraction), 1.0), text)
+        with actions.interruptible():
+            bar.progress(min(float(fraction), 1.0), text)
 
     try:
-        yield show
+        with actions.working():
+            yield show
     finally:
         bar.empty()
 

@@ -9,7 +9,7 @@ from exoveil_app import settings
 from exoveil_app.access import Actor, Role
 from exoveil_app.figures import qr_codes
 from exoveil_app.server import addresses, oidc
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.team import membership
@@ -38,7 +38,7 @@ def invitation_form() -> None:
         if oidc.providers():
             email = st.text_input("Email", placeholder="Optional: to sign in without the link")
         role = st.radio("Role", ROLES, 1, _role_name, captions=list(ROLES.values()))
-        if st.form_submit_button("Invite", icon=":material/person_add:", type="primary"):
+        if actions.button("Invite", submits=True, icon=":material/person_add:", type="primary"):
             with frame.refusals_shown():
                 _invited(membership.invite(name, role, email=email, by=actor()))
 
@@ -99,7 +99,7 @@ def _replace_link(name: str, *, is_me: bool) -> None:
         st.text(f"The old link of {name} stops working, and every browser of theirs is signed out.")
         if is_me:
             st.text("That includes this browser, so open the new link before you close it.")
-        confirmed = st.button("Make a new link", type="primary")
+        confirmed = actions.button("Make a new link", about=name, type="primary")
     if confirmed:
         with question.container(), frame.refusals_shown():
             _show_link(membership.new_link(name, by=actor()))
@@ -108,7 +108,7 @@ def _replace_link(name: str, *, is_me: bool) -> None:
 @st.dialog("Revoke")
 def _revoke(name: str) -> None:
     st.text(f"{name} is signed out at once, and their link stops working. Their votes stay.")
-    if st.button("Revoke now", type="primary"):
+    if actions.button("Revoke now", about=name, type="primary"):
         with frame.refusals_shown():
             membership.revoke(name, by=actor())
             st.rerun()

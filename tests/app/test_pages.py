@@ -23,6 +23,11 @@ def open_page(page):
     return app
 
 
+def action(app, key):
+    (found,) = (button for button in app.button if (button.key or "").startswith(f"{key}--"))
+    return found
+
+
 @pytest.mark.parametrize(
     ("page", "title"),
     [
@@ -41,11 +46,11 @@ def test_skip_and_back_move_through_the_queue(search, star):
     enqueue(search(star), by=owner())
     first, second = (row.id for row in browsing.listed(limit=2))
     app = open_page(frame.VET)
-    app.button(f"skip-{first}").click().run()
+    action(app, f"skip-{first}").click().run()
     app.text_input(f"note-{second}").set_value("flat bottom")
-    app.button(f"PLANET-{second}").click().run()
+    action(app, f"PLANET-{second}").click().run()
     next(button for button in app.button if button.label == "Back").click().run()
-    assert app.button(f"PLANET-{second}")
+    assert action(app, f"PLANET-{second}")
     assert labelling.history(second)[0].note == "flat bottom"
     assert labelling.candidate(first).label is None
     assert labelling.candidate(second).label is Label.PLANET
@@ -55,11 +60,11 @@ def test_undo_takes_labels_back_in_turn_and_returns_to_each(search, star):
     enqueue(search(star), by=owner())
     first, second = (row.id for row in browsing.listed(limit=2))
     app = open_page(frame.VET)
-    app.button(f"PLANET-{first}").click().run()
-    app.button(f"BINARY-{second}").click().run()
+    action(app, f"PLANET-{first}").click().run()
+    action(app, f"BINARY-{second}").click().run()
     for candidate in (second, first):
         next(button for button in app.button if button.label == "Undo").click().run()
-        assert app.button(f"PLANET-{candidate}")
+        assert action(app, f"PLANET-{candidate}")
         assert labelling.candidate(candidate).label is None
         assert [vote.is_undo for vote in labelling.history(candidate)] == [True, False]
 

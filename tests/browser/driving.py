@@ -50,6 +50,24 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def refusal(page):
+    return page.locator("[class*=st-key-refusal-]")
+
+
+def notice(page):
+    """What the page says of a press that was not done."""
+    return page.locator(".press-notice")
+
+
+def double_click(page, name, apart=100):
+    """Two clicks on one spot, so many milliseconds apart, whatever is there for the second."""
+    page.get_by_role("button", name=name).hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        page.wait_for_timeout(apart)
+
+
 def go_to(page, name):
     page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
 
@@ -98,7 +116,7 @@ def wait_for_candidate(page, other_than=None):
     seen = page.wait_for_function(
         """other => {
             const id = document.body.dataset.seen;
-            return id != other && document.querySelector(`.st-key-PLANET-${id}`) && id;
+            return id != other && document.querySelector(`[class*=PLANET-${id}--]`) && id;
         }""",
         arg=other_than,
     )

@@ -21,7 +21,7 @@ MARKUP = "**v** <img src=//x.invalid> ![](//x.invalid) :red[1]"
 
 
 def refusal(page):
-    return page.locator(".st-key-refusal")
+    return driving.refusal(page)
 
 
 def navigation(page):

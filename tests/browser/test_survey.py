@@ -14,7 +14,7 @@ def test_a_folder_is_surveyed_stopped_resumed_and_vetted(page, address, tmp_path
     path = page.get_by_role("textbox", name="Folder or table")
     path.fill(str(tmp_path / "missing"))
     driving.press(page, "Start the survey")
-    expect(page.locator(".st-key-refusal")).to_contain_text("no such file or folder")
+    expect(driving.refusal(page)).to_contain_text("no such file or folder")
 
     path.fill(str(folder))
     page.get_by_text("Options").click()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from exoveil_app.access import Role
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.candidates import known
 from exoveil_core import InputError
@@ -43,8 +43,8 @@ def _change_catalogues() -> known.Change | None:
         max_upload_size=MAX_MEGABYTES,
     )
     with st.container(horizontal=True):
-        updates = st.button("Update from the archives", type="primary", icon=":material/sync:")
-        imports = st.button("Import these files", disabled=not files)
+        updates = actions.button("Update from the archives", type="primary", icon=":material/sync:")
+        imports = actions.button("Import these files", disabled=not files)
     if updates:
         with frame.progress_bar("Downloading") as show:
             return known.update(by=actor(), progress=show)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from db.browsing import Selection
+from exoveil_app.widgets import actions
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.candidates import deleting
 
@@ -29,7 +30,9 @@ def _confirm(plan: deleting.Plan) -> None:
     more = len(plan.stars) - STARS_NAMED
     st.text(", ".join(plan.stars[:STARS_NAMED]) + f" and {more:,} more" * (more > 0))
     with_stars = st.checkbox("Also delete the stars that are left without a candidate")
-    if st.button(f"Delete {doomed}", type="primary", icon=":material/delete:"):
+    if actions.button(
+        f"Delete {doomed}", about=plan.candidate_ids, type="primary", icon=":material/delete:"
+    ):
         candidates, stars = deleting.carry_out(plan, with_stars=with_stars, by=actor())
         and_stars = f" and {count(stars, 'star')}" * bool(stars)
         st.session_state.deleted = f"Deleted {count(candidates, 'candidate')}{and_stars}."

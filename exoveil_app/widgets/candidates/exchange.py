@@ -6,7 +6,7 @@ from db.browsing import Selection
 from exoveil_app.access import Role, require
 from exoveil_app.exporting import exofop
 from exoveil_app.exporting.formats import Format
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.candidates import exports
 from exoveil_app.workflows.candidates import labels as merging
@@ -60,7 +60,7 @@ def labels() -> None:
     require(by := actor(), Role.LEAD)
     st.write("Merge the votes of two computers. They are matched by star and time.")
     file = st.file_uploader("Another computer's labels", max_upload_size=MAX_MEGABYTES)
-    if st.button("Import labels", disabled=not file) and file:
+    if actions.button("Import labels", disabled=not file) and file:
         with frame.refusals_shown(), uploaded([(file.name, file.getvalue())]) as (path,):
             st.success(merging.import_labels(path, by=by).summary)
     if waiting := merging.waiting_count():

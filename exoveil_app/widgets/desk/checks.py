@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from exoveil_app.figures import plots
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.desk import chart
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.signing_in import actor
@@ -62,8 +62,9 @@ def detail(sheet: Sheet, check: Check) -> None:
 
 
 def look_up_button(case: Case, key: str) -> bool:
-    return st.button(
+    return actions.button(
         "Ask MAST",
+        about=case.curve.star,
         icon=":material/travel_explore:",
         disabled=case.curve.simulated,
         help="Sends the star's position to the TESS Input Catalog, for its parameters and its "
@@ -87,12 +88,12 @@ def _simultaneous_dips(case: Case) -> None:
 
 
 def _pixel_fetch(candidate_id: int, case: Case) -> None:
-    if st.button(
+    if actions.button(
         "Fetch the pixels from MAST",
+        about=candidate_id,
         icon=":material/download:",
         disabled=case.curve.simulated or not case.curve.catalogued,
         help="The target pixel file of this quarter or sector, or a TESScut: up to 100 MB.",
-        key=f"fetch-pixels-{candidate_id}",
     ):
         with frame.refusals_shown(), st.spinner("Fetching the pixels from MAST"):
             follow_up.add_archive_pixels(candidate_id, by=actor())

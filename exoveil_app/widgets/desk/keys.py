@@ -1,10 +1,12 @@
 """The labels, and moving through the queue."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from db.tables import Label
+from exoveil_app.widgets import actions
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.workflows.vetting import labelling
 from exoveil_app.workflows.vetting.sheets import Sheet
@@ -27,12 +29,11 @@ def labels(key: int, chosen: Label | None, save: Callable[[Label, str], None]) -
 
     with st.container(horizontal=True, gap="xsmall", width="content", key="labels"):
         for label, shortcut in KEYS.items():
-            st.button(
+            actions.button(
                 label.capitalize(),
                 key=f"{label.name}-{key}",
                 shortcut=shortcut,
-                on_click=press,
-                args=[label],
+                on_click=partial(press, label),
                 type="primary" if label == chosen else "secondary",
             )
     st.text_input(
@@ -54,11 +55,10 @@ def moves(sheet: Sheet | None) -> None:
         "Back", shortcut="Left", on_click=here.back, disabled=not here.passed, type="tertiary"
     )
     if sheet:
-        st.button(
+        actions.button(
             "Next" if sheet.own or not sheet.can_vote else "Skip",
             key=f"skip-{sheet.key}",
             shortcut="Right",
-            on_click=here.skip,
-            args=[sheet],
+            on_click=partial(here.skip, sheet),
             type="primary" if sheet.answer else "tertiary",
         )

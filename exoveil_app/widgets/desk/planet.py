@@ -7,7 +7,7 @@ import streamlit as st
 from exoveil_app.figures import plots
 from exoveil_app.figures.forecast import next_transit
 from exoveil_app.units import HOURS_PER_DAY
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.desk import chart, checks, markup
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import findings
@@ -76,15 +76,16 @@ def _star(candidate_id: int, star_id: int, case: Case) -> None:
             st.markdown(f"**Star's {title.lower()}**: {in_use[title]}")
             with st.container(horizontal=True, wrap=False):
                 for key, label in ((name, f"{title} ({unit})"), (f"{name}_error", "1σ error")):
+                    st.session_state.setdefault(f"{key}-{star_id}", entered.get(key))
                     values[key] = st.number_input(
                         label,
-                        value=entered.get(key),
+                        value=None,  # or emptying the field would bring the default back
                         format="%g",
                         placeholder=f"in {unit}" if key == name else label,
                         label_visibility="collapsed",
                         key=f"{key}-{star_id}",
                     )
-        saving = st.form_submit_button("Use these", type="primary")
+        saving = actions.button("Use these", about=star_id, submits=True, type="primary")
     st.caption("What you enter is kept, and outranks the catalogue and the file.")
     if saving:
         with frame.refusals_shown():

@@ -5,16 +5,20 @@ from typing import Any
 
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.learning import background, upgrading
 
 FOLLOWED, CHOSEN = "model_job", "chosen_model"
 
 
-def start(launch: Callable[..., background.Job], *arguments: Any, **options: Any) -> None:
-    """A button's callback."""
-    st.session_state[FOLLOWED] = launch(*arguments, by=actor(), **options)
+def button(label: str, launch: Callable[..., background.Job], **options: Any) -> None:
+    """`launch` takes who pressed, as `by`."""
+
+    def start() -> None:
+        st.session_state[FOLLOWED] = launch(by=actor())
+
+    actions.button(label, on_click=start, **options)
 
 
 def status() -> bool:

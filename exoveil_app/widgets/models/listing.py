@@ -1,8 +1,10 @@
 """The versions, going back to the last one, and taking one from another team."""
 
+from functools import partial
+
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.models import jobs
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import verdicts
@@ -44,13 +46,12 @@ def versions(known: Versions, chosen: int | None) -> None:
 def lead_buttons(known: Versions, *, is_busy: bool) -> None:
     with st.container(horizontal=True):
         if known.previous:
-            st.button(
+            jobs.button(
                 f"Roll back to model {known.previous}",
+                partial(background.start_rollback, seen=known),
+                about=known.in_service,
                 icon=":material/undo:",
-                key=f"roll-back-{known.in_service}",  # a double click must not go back twice
                 disabled=is_busy,
-                on_click=jobs.start,
-                args=[background.start_rollback],
             )
         if st.button("Import a model", icon=":material/upload:"):
             _import_dialog()
@@ -60,7 +61,7 @@ def lead_buttons(known: Versions, *, is_busy: bool) -> None:
 def _import_dialog() -> None:
     st.write("It is compared on your labels, and ranks nothing until you promote it.")
     file = st.file_uploader("Model file", "json", max_upload_size=LARGEST_FILE >> 20)
-    if st.button("Import", type="primary", disabled=not file) and file:
+    if actions.button("Import", type="primary", disabled=not file) and file:
         with frame.refusals_shown(), st.spinner("Comparing"):
             model = creating.import_model(file.name, file.getvalue(), by=actor())
             st.session_state[jobs.CHOSEN] = model.id

@@ -85,13 +85,13 @@ def _test_set(key: str, test: dict[str, Any], against: int, model_id: int) -> No
 
 def _buttons(model_id: int, in_service: int, lead: Actor, *, is_busy: bool) -> None:
     if model_id != in_service:
-        st.button(
+        jobs.button(
             f"Promote model {model_id}",
+            partial(background.start_promotion, model_id, replacing=in_service),
+            about=in_service,
             type="primary",
             disabled=is_busy,
             help="It rescores the queue, and scores later searches. One click rolls it back.",
-            on_click=jobs.start,
-            args=[background.start_promotion, model_id],
         )
         if st.button("Compare again", help=f"With model {in_service}, on today's labels."):
             with st.spinner("Comparing"):

@@ -20,6 +20,7 @@ def controls(visitor: Actor, *, is_busy: bool) -> None:
     with_simulated = (is_lead and bool(simulated)) and st.checkbox(
         f"Also learn from the {wording.count(simulated.total(), 'label')} on simulated stars",
         help="They say nothing of your real data. A version that learnt from them says so.",
+        key="with_simulated",
     )
     counts += simulated if with_simulated else {}
     lessons = {kind.words.capitalize(): creating.labels_teaching(kind) for kind in Kind}
@@ -43,11 +44,9 @@ def controls(visitor: Actor, *, is_busy: bool) -> None:
     if not is_lead:
         st.caption("A lead retrains and promotes.")
         return
-    st.button(
-        "Retrain",
-        type="primary",
-        disabled=is_busy or not can_learn,
-        on_click=jobs.start,
-        args=[background.start_retraining],
-        kwargs={"simulated": with_simulated},
-    )
+
+    def retrain(by: Actor) -> background.Job:
+        ticked = bool(st.session_state.get("with_simulated"))  # perhaps since the page was drawn
+        return background.start_retraining(by=by, simulated=ticked)
+
+    jobs.button("Retrain", retrain, type="primary", disabled=is_busy or not can_learn)

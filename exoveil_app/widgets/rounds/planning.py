@@ -10,7 +10,7 @@ from db.queue import Order
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role, require
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import count
@@ -32,8 +32,9 @@ def new_round(visitor: Actor) -> None:
     require(visitor, Role.LEAD)
     st.title("New round", anchor=False)
     with st.container(width=760):
-        usual_name = f"Round {len(organising.newest_first()) + 1}"
-        name = st.text_input("Name", usual_name, max_chars=plans.LONGEST_NAME)
+        earlier = len(organising.newest_first())
+        usual_name = f"Round {earlier + 1}"
+        name = st.text_input("Name", usual_name, max_chars=plans.LONGEST_NAME, key="round-name")
         is_practice = st.toggle("Practice: shows the answer after each vote, and labels nothing")
         plan, listed = _candidates(plans.Plan(name, is_practice=is_practice))
         plan = _terms(plan)
@@ -41,7 +42,7 @@ def new_round(visitor: Actor) -> None:
         if found is not None:
             st.info(_outlook(plan, found))
         with st.container(horizontal=True, vertical_alignment="center"):
-            starting = st.button("Start the round", type="primary", disabled=found == 0)
+            starting = actions.button("Start the round", about=earlier, type="primary")
             link(frame.ROUNDS, "Cancel", "close")
         if not starting:
             return
@@ -111,7 +112,7 @@ def parse_numbers(text: str) -> list[int]:
 def restaff(round_: Round) -> None:
     members = None if round_.open_to_all else organising.members(round_.id)
     people, votes_each = _staff(members, round_.votes_each, asks_votes=not round_.is_practice)
-    if st.button("Save", type="primary"):
+    if actions.button("Save", about=round_.id, type="primary"):
         with frame.refusals_shown():
             organising.restaff(round_.id, people, votes_each, by=actor())
             st.rerun()
@@ -126,7 +127,7 @@ def close(round_: Round) -> None:
             f"Votes are missing for {progress.items - progress.done:,} of {progress.items:,}. "
             "Those with some are labelled by them, and those with none go back to the queue."
         )
-    if st.button("Close it", type="primary"):
+    if actions.button("Close it", about=round_.id, type="primary"):
         organising.close(round_.id, by=actor())
         st.rerun()
 

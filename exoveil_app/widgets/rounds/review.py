@@ -1,6 +1,7 @@
 """Disagreements, one a screen and in large type, for a room to talk over and a lead to decide."""
 
 from collections import Counter
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from db.consensus import decision, standing
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.addresses import link, number_in_address
 from exoveil_app.widgets.desk import ending, keys, markup, plot
 from exoveil_app.widgets.signing_in import actor
@@ -112,7 +113,9 @@ def _decision(sheet: Sheet, others: list[int]) -> None:
     ruling = decision(sheet.votes)
     keys.labels(sheet.key, ruling and ruling.label, decide)
     if ruling:
-        st.button("Withdraw", on_click=decide, args=[None, ""], type="tertiary")
+        actions.button(
+            "Withdraw", about=ruling.uid, on_click=partial(decide, None, ""), type="tertiary"
+        )
 
 
 def _show(number: int | None) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search.sources import Reader
 from exoveil_app.wording import count
 from exoveil_app.workflows.search.inputs import archive, fetch_star
@@ -15,19 +15,22 @@ from exoveil_core.curves.header import SEGMENT_OF_MISSION
 
 def name_card() -> Reader | None:
     st.subheader("A star by name", anchor=False)
-    with st.form("by-name", border=False), st.container(horizontal=True):
+    with st.container(horizontal=True, key=actions.ENTRY):
         name = st.text_input(
             "Star",
             placeholder="Kepler-167, TOI-813, KIC 3239945, EPIC 211311380 …",
             max_chars=LONGEST_NAME,
             label_visibility="collapsed",
+            key="star-name",
+            persist_state="session",
         )
-        asked = st.form_submit_button("Find it at MAST", icon=":material/travel_explore:")
+        asked = actions.button("Find it at MAST", icon=":material/travel_explore:")
     if asked:
-        st.session_state.pop("listing", None)
+        st.session_state.pop("listings", None)
         with frame.refusals_shown(), st.spinner("Asking MAST"):
-            st.session_state.listing = archive().listing(name)
-    listing: Listing | None = st.session_state.get("listing")
+            st.session_state.listings = {name: archive().listing(name)}
+    # Only for the name in the field, so that no other star can be searched.
+    listing: Listing | None = st.session_state.get("listings", {}).get(name)
     if listing is None:
         return None
 
@@ -39,7 +42,9 @@ def name_card() -> Reader | None:
     best = [offered[0] for offered in by_segment(products).values()]
     megabytes = sum(p.size for p in best if not archive().path(p).exists()) / 1e6
     with st.container(horizontal=True, vertical_alignment="center"):
-        searching = st.button("Search this star", type="primary", disabled=not best)
+        searching = actions.button(
+            "Search this star", about=listing.name, type="primary", disabled=not best
+        )
         authors = ", ".join(dict.fromkeys(product.author for product in best))
         cost = f"{megabytes:.1f} MB to download" if megabytes else "all in the cache"
         st.caption(f"{count(len(best), 'file')} from {authors}; {cost}." if best else "")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from exoveil_app.widgets import frame, tables
+from exoveil_app.widgets import actions, frame, tables
 from exoveil_app.widgets.search.session import StarOnScreen
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import searches
@@ -56,7 +57,8 @@ def _answer(star: StarOnScreen, row: Standing | None, *, checked: bool) -> None:
             if st.button("Vet it", icon=":material/rule:", type="primary"):
                 frame.open_candidate(candidate_id)
         elif row:
-            st.button("Add to the queue", on_click=_queue_weak_event, args=[star, row.index])
+            add = partial(_queue_weak_event, star, row.index)
+            actions.button("Add to the queue", about=(star.key, row.index), on_click=add)
         if st.button("Does it repeat?", icon=":material/repeat:"):
             about = ("candidate", candidate_id) if candidate_id else ("star", star.queued.star_id)
             st.switch_page(frame.PERIODS, query_params={about[0]: str(about[1])})

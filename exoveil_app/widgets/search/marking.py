@@ -7,10 +7,11 @@ from exoveil_app.figures.stretches import selectable
 from exoveil_app.storage.identity import usable_rows
 from exoveil_app.thinning import SHOWN_CADENCE, means
 from exoveil_app.units import HOURS_PER_DAY
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.search import marking
 from exoveil_app.workflows.search.stored import stored_curve
+from exoveil_core import InputError
 
 FIRST_DAYS = 30
 
@@ -49,9 +50,11 @@ def mark_a_dip(star_id: int) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         middle = st.number_input("Middle of the dip", value=None, format="%.3f", key=time_key)
         hours = st.number_input("Duration (hours)", value=None, format="%.1f", key=hours_key)
-        adding = st.button("Fit it and vet it", type="primary", disabled=None in (middle, hours))
-    if adding and middle is not None and hours is not None:
+        adding = actions.button("Fit it and vet it", about=star_id, type="primary")
+    if adding:
         with frame.refusals_shown(), frame.progress_bar("Measuring the dip") as show:
+            if middle is None or hours is None:
+                raise InputError("Drag over the dip first, or type its middle and its duration.")
             found = marking.mark_dip(star_id, middle, hours, by=actor(), progress=show)
             frame.open_candidate(found)
 

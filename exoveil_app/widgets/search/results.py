@@ -72,5 +72,9 @@ def _toolbar(star: StarOnScreen) -> None:
 
 def _start_again(*, keep_inputs: bool = False) -> None:
     st.session_state.earlier = st.session_state.get("stars", []) if keep_inputs else []
-    for key in ("stars", "problems", *(() if keep_inputs else ("uploads", "listing"))):
+    for key in (
+        "stars",
+        "problems",
+        *(() if keep_inputs else ("uploads", "listings", "star-name")),
+    ):
         st.session_state.pop(key, None)

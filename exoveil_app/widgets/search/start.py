@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search import by_name, uploading
 from exoveil_app.widgets.search.session import StarOnScreen
 from exoveil_app.widgets.search.sources import Reader, show_problems
@@ -55,7 +55,7 @@ def _example_card() -> Reader | None:
         captions=[example.description for example in EXAMPLES.values()],
         label_visibility="collapsed",
     )
-    if st.button("Search this example", type="primary"):
+    if actions.button("Search this example", type="primary"):
         return lambda show, problems: [build_example(name)]
     return None
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 from exoveil_app.figures.completeness import completeness
 from exoveil_app.units import PPM
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search.session import StarOnScreen
 from exoveil_app.wording import searches
 from exoveil_app.workflows.search import detecting
@@ -23,7 +23,9 @@ def add_a_transit(star: StarOnScreen) -> None:
         )
         hours = st.number_input("Duration (hours)", value=10.0, step=1.0, format="%.1f")
         ppm = st.number_input("Depth (ppm)", value=int(max(round(6 * noise, -1), 10)), step=100)
-        submitted = st.form_submit_button("Add it and search", type="primary")
+        submitted = actions.button(
+            "Add it and search", about=star.key, submits=True, type="primary"
+        )
     if submitted:
         with frame.refusals_shown(), frame.progress_bar("Searching") as show:
             added = detecting.transit_to_add(curve, time, hours, ppm)
@@ -42,7 +44,7 @@ def what_was_missed(star: StarOnScreen) -> None:
         "Each cell is the share that came back as candidates. Its own dips do not count."
     )
     if star.completeness is None:
-        if not st.button("Measure it", type="primary"):
+        if not actions.button("Measure it", about=star.key, type="primary"):
             return
         from exoveil_core.completeness import completeness_map  # brings torch
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search.sources import Reader, show_problems
 from exoveil_app.wording import count
 from exoveil_app.wording.readings import reading, reading_in_words
@@ -54,7 +54,7 @@ def upload_card() -> Reader | None:
     with st.container(horizontal=True):
         label = "Search the other " + ("file" if len(rows) == 1 else count(len(rows), "file"))
         label = label if 0 < len(rows) < len(uploads) else "Search these files"
-        searching = st.button(label, type="primary", disabled=not rows)
+        searching = actions.button(label, type="primary", disabled=not rows)
         if st.button("Choose columns, unit and time", icon=":material/tune:"):
             _choose(uploads)
     return (lambda show, problems: stars_of(uploads, problems)) if searching else None
@@ -80,7 +80,7 @@ def _choose(uploads: Sequence[Upload]) -> None:
         else:
             st.text(trial.refusal)
         everywhere = len(uploads) > 1 and st.checkbox("Also for the other files with these columns")
-        if st.button("Read it this way", type="primary", disabled=not trial.curve):
+        if actions.button("Read it this way", type="primary", disabled=not trial.curve):
             st.session_state.uploads = read_uploads(
                 [
                     Upload(other.name, other.content, choices)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.workflows.survey import states
 from exoveil_app.workflows.survey.name_lists import parse_names
@@ -25,7 +25,9 @@ def show(*, busy: bool) -> None:
         )
         names = st.text_area("Or stars by name", placeholder="Kepler-167\nTIC 55525572")
         waits = "One survey runs at a time." if busy else None
-        asked = st.form_submit_button("Start the survey", waits, type="primary", disabled=busy)
+        asked = actions.button(
+            "Start the survey", submits=True, help=waits, type="primary", disabled=busy
+        )
         with st.expander("Options"):
             choices = {
                 "time_column": st.text_input("Time column", placeholder=AUTOMATIC),

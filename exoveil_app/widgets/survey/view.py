@@ -7,7 +7,7 @@ import streamlit as st
 
 from db.tables.surveys import Survey
 from exoveil_app.figures import survey as figures
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.addresses import link
 from exoveil_app.widgets.candidates import catalogues
 from exoveil_app.widgets.signing_in import actor
@@ -45,10 +45,11 @@ def show(survey: Survey, *, busy: bool) -> None:
         st.badge(state.capitalize(), color=COLOURS[state])  # type: ignore[arg-type]
         st.text(f"Started by {survey.started_by}, {survey.created_at:%Y-%m-%d %H:%M} UTC")
         if state is State.RUNNING:
-            st.button("Stop", on_click=_stop, args=(survey.id,))
+            actions.button("Stop", about=survey.id, on_click=lambda: _stop(survey.id))
         else:
-            st.button(
+            actions.button(
                 "Look for new files" if state is State.FINISHED else "Resume",
+                about=survey.id,
                 help="Searches the stars that are not done, and those whose files have changed.",
                 type="secondary" if state is State.FINISHED else "primary",
                 disabled=busy,

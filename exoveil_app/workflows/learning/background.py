@@ -65,14 +65,15 @@ def start_retraining(*, by: Actor, simulated: bool = False) -> Job:
     return leads.start(RETRAINING, partial(creating.retrain, by=by, simulated=simulated))
 
 
-def start_promotion(model_id: int, *, by: Actor) -> Job:
+def start_promotion(model_id: int, *, by: Actor, replacing: int | None = None) -> Job:
     require(by, Role.LEAD)
-    return leads.start(RESCORING, partial(promoting.put_in_service, model_id, by=by))
+    work = partial(promoting.put_in_service, model_id, by=by, replacing=replacing)
+    return leads.start(RESCORING, work)
 
 
-def start_rollback(*, by: Actor) -> Job:
+def start_rollback(*, by: Actor, seen: promoting.Versions | None = None) -> Job:
     require(by, Role.LEAD)
-    return leads.start(RESCORING, partial(promoting.roll_back, by=by))
+    return leads.start(RESCORING, partial(promoting.roll_back, by=by, seen=seen))
 
 
 def catch_up() -> Job | None:

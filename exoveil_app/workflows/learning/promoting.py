@@ -34,22 +34,34 @@ def versions() -> Versions:
         return Versions(listed, serving, next(earlier, None), outdated)
 
 
-def put_in_service(model_id: int, *, by: Actor, progress: Progress | None = None) -> int:
+def put_in_service(
+    model_id: int, *, by: Actor, replacing: int | None = None, progress: Progress | None = None
+) -> int:
+    """With `replacing`, it is refused unless that version still serves."""
     require(by, Role.LEAD)
-    rescore(Promotion(model_id=model_id, promoted_by=by.name), progress=progress)
+    promotion = Promotion(model_id=model_id, promoted_by=by.name)
+    rescore(promotion, replacing=replacing, progress=progress)
     return model_id
 
 
-def roll_back(*, by: Actor, progress: Progress | None = None) -> int:
-    """To the version that was in service before this one."""
+def roll_back(*, by: Actor, seen: Versions | None = None, progress: Progress | None = None) -> int:
+    """To the version that was in service before this one, as the lead saw them."""
     require(by, Role.LEAD)
-    if (previous := versions().previous) is None:
+    seen = seen or versions()
+    if seen.previous is None:
         raise InputError("No earlier version has been in service, so there is none to go back to.")
-    rescore(Promotion(model_id=previous, promoted_by=by.name, is_rollback=True), progress=progress)
-    return previous
+    promotion = Promotion(model_id=seen.previous, promoted_by=by.name, is_rollback=True)
+    rescore(promotion, replacing=seen.in_service, progress=progress)
+    return seen.previous
 
 
-def rescore(promotion: Promotion, *, progress: Progress | None = None, after: int = 0) -> None:
+def rescore(
+    promotion: Promotion,
+    *,
+    progress: Progress | None = None,
+    after: int = 0,
+    replacing: int | None = None,
+) -> None:
     """Votes wait only while scores are written. With `after`, only if that is still promoted."""
     report = progress or (lambda _: None)
     report(0.1)
@@ -60,6 +72,11 @@ def rescore(promotion: Promotion, *, progress: Progress | None = None, after: in
         promoted = models.in_service(session)
         if after and after != promoted:
             return
+        if replacing and replacing != (serving := classifiers.in_service(session)):
+            raise InputError(
+                f"Model {serving} has taken the place of model {replacing} meanwhile, so nothing "
+                "was changed."
+            )
         if features.stamp(session) != stamp:  # a search got in between, and now none can
             ids, columns = _scores(session, promotion.model_id)
         models.set_scores(session, ids, columns)
