@@ -9,13 +9,8 @@ from exoveil_core.archive.mast import Mast, Row
 from exoveil_core.archive.stars import Star
 from exoveil_core.curves.choices import MJD
 from exoveil_core.curves.header import MISSION_OF_CATALOGUE, SEGMENT_OF_MISSION
+from exoveil_core.curves.pipelines import fetched_authors
 
-# Best first. K2's own pipeline leaves in the six-hour roll of the spacecraft; K2SFF takes it out.
-PREFERRED_AUTHORS = {
-    "Kepler": ("Kepler",),
-    "K2": ("K2SFF", "K2"),
-    "TESS": ("SPOC", "TESS-SPOC", "QLP", "TGLC", "CDIPS"),
-}
 FASTEST_SECONDS = 100  # 20-second and one-minute data come with a slower twin, and get binned
 MJD_ZERO = datetime(1858, 11, 17)
 
@@ -62,7 +57,7 @@ class Listing:
 def list_products(mast: Mast, star: str, function: str) -> list[Product]:
     """`function` names lightkurve's search for light curves, or for pixel files."""
     mission = MISSION_OF_CATALOGUE[star.split()[0]]
-    authors = PREFERRED_AUTHORS[mission]
+    authors = fetched_authors(mission)
     products = {
         _product(star, row)
         for row in mast.search(function, star, mission=mission, author=authors)

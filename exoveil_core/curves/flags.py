@@ -6,8 +6,6 @@ _KEPLER = 1 | 2 | 4 | 8 | 32 | 256 | 16384 | 65536 | 1048576
 _TESS = 1 | 2 | 4 | 8 | 16 | 32 | 128 | 512 | 16384
 BAD_FLAGS = {"Kepler": _KEPLER, "K2": _KEPLER, "TESS": _TESS, None: _KEPLER & _TESS}
 MOMENTUM_DUMP = 32  # in all three missions
-# QLP's "low precision", before and from sector 56. Its flux, unlike SPOC's, is not blanked there.
-QLP_BAD_FLAGS = 2**12 | 2**30
 
 
 def is_bad(quality: np.ndarray, mission: str | None) -> np.ndarray:

@@ -18,7 +18,8 @@ SEGMENT_OF_MISSION = {"Kepler": "quarter", "K2": "campaign", "TESS": "sector"}
 FIRST_EPIC_ID = 200_000_000
 _IDENTIFIER = re.compile(
     r"(?<![a-z])(kic|kplr|kepid|keplerid|epic|ktwo|tic)[ _-]?(?:id)?[\s_:=,;-]*(\d+)(?!\d|\.\d)"
-    r"|s\d{4}-(\d{16})|(\d{16})-s\d{4}",  # the TESS archive's file names
+    r"|s\d{4}-(\d{16})|(\d{16})-s\d{4}"  # the TESS archive's file names
+    r"|_k2_[a-z]+_(2\d{8})-c\d",  # and those of K2's community pipelines
     re.IGNORECASE,
 )
 
@@ -76,12 +77,12 @@ def segment_of(header: Mapping[str, Any]) -> str | None:
 def stellar_parameters(header: Mapping[str, Any]) -> StellarParameters:
     """Some products write 0 for unknown; a radius with no temperature may be a planet's."""
     return StellarParameters(
-        teff=number(header, "teff") or None,
-        logg=number(header, "logg") or None,
-        radius=(number(header, "radius") or None) if "teff" in header else None,
+        teff=number(header, "teff", "ticteff") or None,
+        logg=number(header, "logg", "ticlogg") or None,
+        radius=number(header, "radius" if "teff" in header else "ticrad") or None,
         magnitude=number(header, "kepmag", "tessmag") or None,
-        ra=number(header, "ra_obj", "ra"),
-        dec=number(header, "dec_obj", "dec"),
+        ra=number(header, "ra_obj", "ra_targ", "ra"),
+        dec=number(header, "dec_obj", "dec_targ", "dec"),
         crowding=number(header, "crowdsap") or None,
     )
 
@@ -113,7 +114,7 @@ def _identifiers(texts: Iterable[str]) -> set[str]:
     for text in texts:
         for prefix, *digits in _IDENTIFIER.findall(text):
             value, prefix = int("".join(digits)), prefix.lower()
-            if prefix in ("tic", ""):
+            if prefix == "tic" or any(digits[1:3]):
                 found.add(f"TIC {value}")
             elif prefix in ("epic", "ktwo") or value >= FIRST_EPIC_ID:
                 found.add(f"EPIC {value}")

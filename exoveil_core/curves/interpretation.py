@@ -8,8 +8,9 @@ import numpy as np
 from exoveil_core.curves import brightness, header, names, time_axis
 from exoveil_core.curves.choices import AUTOMATIC, Choices
 from exoveil_core.curves.columns import choose_columns, find
-from exoveil_core.curves.flags import QLP_BAD_FLAGS, is_bad
+from exoveil_core.curves.flags import is_bad
 from exoveil_core.curves.lightcurve import LightCurve, Source, select_rows
+from exoveil_core.curves.pipelines import pipeline_of
 from exoveil_core.curves.table import RawTable
 from exoveil_core.errors import InputError
 
@@ -17,6 +18,8 @@ from exoveil_core.errors import InputError
 def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> LightCurve:
     if not table.columns or not table.columns[0].values.size:
         raise InputError("it is empty: it has no rows of data")
+    pipeline = pipeline_of(table)
+    choices = pipeline.filled(choices, table)
     chosen = choose_columns(table, choices)
     star = header.catalogue_id(table, file_name)
     mission = header.mission_of(table, star)
@@ -26,9 +29,9 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
     rows = rows[np.isfinite(time[rows])]
     time_axis.require_time_series(time[np.isfinite(time)])
 
-    flags = _optional(table, names.QUALITY)
+    flags = _optional(table, pipeline.quality)
     quality = None if flags is None else np.nan_to_num(flags, posinf=0, neginf=0).astype(np.int64)
-    bad = _bad_rows(table, quality, mission) | ~np.isfinite(time)
+    bad = _bad_rows(table, quality, mission) | pipeline.rejects(table) | ~np.isfinite(time)
     values = _without(table.numbers(chosen.brightness), bad)
     if np.isnan(values).all():
         raise InputError(
@@ -74,12 +77,8 @@ def _bad_rows(table: RawTable, quality: np.ndarray | None, mission: str | None) 
     bad = np.zeros(table.columns[0].values.size, dtype=bool)
     if quality is not None:
         bad |= is_bad(quality, mission)
-        if find(table, names.QLP_FLUX):
-            bad |= (quality & QLP_BAD_FLAGS) != 0
         if mission is None and bad.mean() > 0.5:
             raise InputError("its quality column flags most rows as bad; a good row must have 0")
-    if (rejected := _optional(table, names.REJECTED)) is not None:
-        bad |= rejected > 0
     return bad
 
 

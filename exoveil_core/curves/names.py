@@ -33,13 +33,11 @@ FLUX = (
     r"(.*_)?flux(es)?(\d*|_.*)|brightness|counts|intensity",
 )
 MAGNITUDE = (r"m?mag|magnitudes?|irm1", r"(.*_)?([a-z]{0,4}mags?|magnitudes?)(\d*|_.*)")
-SAP_FLUX = (r"sap_?flux", r"fraw|raw_flux|flux_raw")
-BACKGROUND = (r"sap_bkg", r"background|bkg|flux_bkg|bgv")
-CENTROID_COLUMN = (r"centroid_col(umn)?", r"mom_centr1", r"sap_x|x_centroid|xic")
-CENTROID_ROW = (r"centroid_row", r"mom_centr2", r"sap_y|y_centroid|yic")
+SAP_FLUX = (r"sap_?flux", r"fraw|raw_flux|(psf_)?flux_raw|aptflux|lc0_ap1")
+BACKGROUND = (r"sap_bkg", r"background|bkg|flux_bkg|bgv|sky_local")
+CENTROID_COLUMN = (r"centroid_col(umn)?", r"mom_centr1", r"sap_x|x_centroid|xic|x_position|xpos")
+CENTROID_ROW = (r"centroid_row", r"mom_centr2", r"sap_y|y_centroid|yic|y_position|ypos")
 QUALITY = (r"quality", r"sap_quality|tess_flags|quality_flags?")
-REJECTED = (r"tglc_flags|moving",)  # a community pipeline's own verdict: anything but 0 is bad
-QLP_FLUX = (r"kspsap_flux|det_flux",)  # by which its files are told, also when saved as text
 STAR = (r"(tic|kic|epic|kep|kepler|star|target|object)_?(id|name)?",)
 
 

@@ -1,7 +1,8 @@
-"""A FITS file's first table.
+"""A FITS file's light curve: its first table, or the one that its pipeline's users take.
 
-Binary tables are unpacked here, as section 7.3 of the FITS standard lays them out, because opening
-one with astropy or lightkurve takes longer than searching it. The tests compare with both.
+astropy reads it, but for a table of plain numbers and text with no nulls and no scaling, as the
+missions' are. That is viewed in place, because astropy takes about as long to open a sector as a
+survey takes to search it. The tests hold the one way to the other.
 """
 
 import io
@@ -12,35 +13,103 @@ from typing import Any
 
 import numpy as np
 
+from exoveil_core.curves.pipelines import pipeline_of
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
 SIGNATURE = b"SIMPLE  ="
 BLOCK_BYTES, CARD_BYTES = 2880, 80
 TRUNCATED = "it is truncated, perhaps by an interrupted download"
-NUMBER_TYPES = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
-BYTES_OF_TYPE = {"L": 1, "X": 1 / 8, "A": 1, "C": 8, "M": 16, "P": 8, "Q": 16} | {
-    code: np.dtype(kind).itemsize for code, kind in NUMBER_TYPES.items()
-}
+PLAIN_TYPES = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _CARD = re.compile(r"(?:HIERARCH )?([^=]+?) *= *(?:'((?:[^']|'')*)'|([^/\s]+))")
 _INTEGER = re.compile(r"[+-]?\d+")
 _REAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([ED][+-]?\d+)?", re.IGNORECASE)
-_FORM = re.compile(r"(\d*)([A-Z])")
+_TEXT_FORM = re.compile(r"([1-9]\d*)?A")
+_NOT_PLAIN = ("tnull", "tscal", "tzero", "tdim", "zimage", "ztable")
 
 Header = dict[str, Any]
 
 
 def parse_fits(content: bytes) -> RawTable:
     headers = []
-    for header, start in _units(content):
+    for extension, (header, start) in enumerate(_units(content)):
         headers.append(header)
-        if header.get("xtension") == "BINTABLE":
-            return RawTable(_binary_columns(content, start, header), header | headers[0])
-        if header.get("xtension") == "TABLE":
-            return RawTable(_ascii_columns(content, len(headers) - 1), header | headers[0])
+        if header.get("xtension") in ("BINTABLE", "TABLE"):
+            columns = plain_columns(content, start, header) or astropy_columns(content, extension)
+            return _as_documented(RawTable(columns, header | headers[0]), content)
     if len(content) % BLOCK_BYTES or headers[0].get("nextend", 0) >= len(headers):
         raise InputError(TRUNCATED)
     raise InputError("it is not a light curve: this FITS file holds no table")
+
+
+def astropy_columns(content: bytes, extension: int) -> list[Column]:
+    """Those with one number or one text in each row, and NaN for nulls. An image is one mask."""
+    from astropy.io import fits
+
+    with fits.open(io.BytesIO(content)) as hdus:
+        hdu = hdus[extension]
+        if hdu.is_image:
+            return [Column("MASK", np.array(hdu.data))]
+        stored, columns = hdu.data.view(np.ndarray), []
+        for index, column in enumerate(hdu.columns):
+            values = hdu.data.field(index)
+            if column.name.lower() == "flux" and values.ndim == 3:
+                raise InputError("it is a target pixel file, not a light curve")
+            if values.size != len(values) or values.dtype.kind not in "biufSU":
+                continue
+            values = np.array(values).reshape(-1)
+            if values.dtype.kind in "SU":
+                values = _text(values)
+            elif column.null is not None:  # which is the number as stored, before any scaling
+                cells = stored[stored.dtype.names[index]].reshape(-1)
+                null = column.null
+                if cells.dtype.kind == "S":  # in an ASCII table
+                    cells, null = _text(cells), str(null).strip()
+                values = np.where(cells == null, np.nan, values.astype(float))
+            columns.append(Column(column.name, values, column.unit or ""))
+        return columns
+
+
+def plain_columns(content: bytes, start: int, header: Header) -> list[Column] | None:
+    """The same as `astropy_columns`, twenty times sooner; None for a table that is not plain."""
+    if header["xtension"] != "BINTABLE" or any(key.startswith(_NOT_PLAIN) for key in header):
+        return None
+    kinds = []
+    for n in range(1, header["tfields"] + 1):
+        form = header[f"tform{n}"]
+        text = _TEXT_FORM.fullmatch(form)
+        if not (kind := f"S{text[1] or 1}" if text else PLAIN_TYPES.get(form.removeprefix("1"))):
+            return None
+        kinds.append((str(n), kind))
+    row = np.dtype(kinds)
+    if row.itemsize != header["naxis1"]:
+        raise InputError("it is damaged: its columns do not add up to the width of its rows")
+    rows = np.frombuffer(content, row, header["naxis2"], start)
+    return [
+        Column(
+            str(header.get(f"ttype{n}", "")),
+            _text(rows[n]) if kind.startswith("S") else rows[n],
+            str(header.get(f"tunit{n}", "")),
+        )
+        for n, kind in kinds
+    ]
+
+
+def _as_documented(table: RawTable, content: bytes) -> RawTable:
+    pipeline = pipeline_of(table)
+    if pipeline.extension and pipeline.extension < len(list(_units(content))):
+        further = astropy_columns(content, pipeline.extension)
+        if len(further) > 1:
+            table = RawTable(further, table.header)
+        elif further[0].values.shape == table.columns[0].values.shape:
+            table = RawTable([*table.columns, *further], table.header)
+    return pipeline.completed(table)
+
+
+def _text(cells: np.ndarray) -> np.ndarray:
+    return np.strings.strip(
+        np.strings.decode(cells, "latin-1") if cells.dtype.kind == "S" else cells
+    )
 
 
 def is_whole(content: bytes) -> bool:
@@ -96,40 +165,3 @@ def _data_bytes(header: Header) -> int:
     if min([size, *axes]) < 0:
         raise InputError("it is damaged: its header gives a negative size")
     return size
-
-
-def _binary_columns(content: bytes, start: int, header: Header) -> list[Column]:
-    """Those with one number or one text in each row."""
-    width, rows = header["naxis1"], header["naxis2"]
-    cells = np.frombuffer(content, "u1", width * rows, start).reshape(rows, width)
-    columns, offset = [], 0
-    for n in range(1, header["tfields"] + 1):
-        name, unit = str(header.get(f"ttype{n}", "")), str(header.get(f"tunit{n}", ""))
-        if name.lower() == "flux" and "," in header.get(f"tdim{n}", ""):
-            raise InputError("it is a target pixel file, not a light curve")
-        count, code = _FORM.findall(header[f"tform{n}"])[0]
-        count = int(count or 1)
-        size = math.ceil(count * BYTES_OF_TYPE[code])
-        field, offset = cells[:, offset : offset + size], offset + size
-        if code == "A" and count:
-            text = np.strings.decode(field.view(f"S{count}")[:, 0], "latin-1")
-            columns.append(Column(name, np.strings.strip(text), unit))
-        elif code == "L" and count == 1:
-            columns.append(Column(name, field[:, 0] == ord("T"), unit))
-        elif code in NUMBER_TYPES and count == 1:
-            values = field.view(NUMBER_TYPES[code])[:, 0]
-            scale, zero = header.get(f"tscal{n}", 1), header.get(f"tzero{n}", 0)
-            if (scale, zero) != (1, 0):
-                values = values.astype(float) * scale + zero
-            columns.append(Column(name, values, unit))
-    if offset != width:
-        raise InputError("it is damaged: its columns do not add up to the width of its rows")
-    return columns
-
-
-def _ascii_columns(content: bytes, extension: int) -> list[Column]:
-    from astropy.io import fits
-
-    with fits.open(io.BytesIO(content)) as hdus:
-        table = hdus[extension]
-        return [Column(c.name, np.array(table.data[c.name]), c.unit or "") for c in table.columns]

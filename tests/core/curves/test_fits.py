@@ -1,4 +1,4 @@
-"""Our own unpacking of binary tables, against astropy's."""
+"""FITS tables, and the quick view of plain ones against astropy's reading."""
 
 import io
 
@@ -6,27 +6,35 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from exoveil_core.curves.formats.fits import is_whole, parse_fits
+from exoveil_core.curves.formats.fits import astropy_columns, is_whole, parse_fits
 from exoveil_core.curves.reading import read_curve
 from exoveil_core.errors import InputError
 
 
 def assert_as_astropy_reads(content):
-    ours = parse_fits(content)
-    with fits.open(io.BytesIO(content)) as hdus:
-        table = next(hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU))
-        theirs = {c.name: table.data[c.name] for c in table.columns}
-        plain = [name for name, a in theirs.items() if a.ndim == 1 and a.dtype.kind not in "Oc"]
-        assert [column.name for column in ours.columns] == plain
-        for column in ours.columns:
-            np.testing.assert_array_equal(column.values, theirs[column.name])
-        for key, value in dict(reversed(list(hdus[0].header.items()))).items():
-            if isinstance(value, int | float) or key in ("OBJECT", "TELESCOP"):
-                assert ours.header[key.lower()] == value
+    ours, theirs = parse_fits(content), astropy_columns(content, 1)
+    assert len(theirs) > 1
+    for column, expected in zip(ours.columns, theirs, strict=False):  # a pipeline may add one
+        assert (column.name, column.unit) == (expected.name, expected.unit)
+        np.testing.assert_array_equal(column.values, expected.values)
+    assert len(ours.columns) >= len(theirs)
+    for key, value in dict(reversed(list(fits.getheader(io.BytesIO(content)).items()))).items():
+        if isinstance(value, int | float) or key in ("OBJECT", "TELESCOP", "ORIGIN"):
+            assert ours.header[key.lower()] == value
+
+
+def written(table, primary=None):
+    fits.HDUList([primary or fits.PrimaryHDU(), table]).writeto(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.fixture
+def quick_path_only(monkeypatch):
+    monkeypatch.delattr("exoveil_core.curves.formats.fits.astropy_columns")
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_real_files(shared_data):
+def test_real_files(shared_data, quick_path_only):
     paths = [p for p in (shared_data / "files").glob("*.fits") if not p.name.startswith("tpf")]
     assert len(paths) > 10
     for path in paths:
@@ -34,29 +42,61 @@ def test_real_files(shared_data):
         assert is_whole(path.read_bytes())
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_every_type_in_any_order_after_an_image(seed):
-    rng = np.random.default_rng(seed)
+def plain_table(rng, *others):
     whole = rng.integers(0, 100, 7)
-    columns = [fits.Column(code, code, array=whole) for code in "BIJKEDC"] + [
-        fits.Column("truth", "L", array=whole > 50),
-        fits.Column("bits", "11X", array=rng.random((7, 11)) > 0.5),
-        fits.Column("text", "5A", array=[f"a {n}" for n in whole]),
-        fits.Column("pair", "2E", array=rng.random((7, 2))),
-        fits.Column("ragged", "PJ()", array=[np.arange(n + 1) for n in range(7)]),
-        fits.Column("unsigned", "I", bzero=32768, array=(whole * 600).astype("u2")),
-    ]
+    columns = [fits.Column(code, code, unit=code, array=whole) for code in "BIJKED"]
+    columns += [fits.Column("text", "5A", array=[f"a {n}" for n in whole]), *others]
+    return fits.BinTableHDU.from_columns([columns[n] for n in rng.permutation(len(columns))])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_plain_type_in_any_order_after_an_image(seed, quick_path_only):
     primary = fits.PrimaryHDU(np.zeros((30, 50), "f4"))
     primary.header.update({"OBJECT": "Barnard's / star", "HIERARCH RA ICRS": -1.5e-30, "X": True})
-    table = fits.BinTableHDU.from_columns([columns[n] for n in rng.permutation(len(columns))])
-    fits.HDUList([primary, table]).writeto(file := io.BytesIO())
-    assert_as_astropy_reads(file.getvalue())
+    assert_as_astropy_reads(written(plain_table(np.random.default_rng(seed)), primary))
 
 
-def test_an_ascii_table(star):
-    columns = [fits.Column(name, "D25.17", array=a) for name, a in zip("tf", star, strict=True)]
-    fits.TableHDU.from_columns(columns).writeto(file := io.BytesIO())
-    assert_as_astropy_reads(file.getvalue())
+@pytest.mark.parametrize(
+    ("options", "values", "kept"),
+    [
+        ({"format": "L"}, np.arange(7) > 3, True),
+        ({"format": "I", "bzero": 32768}, np.arange(7, dtype="u2") * 9000, True),
+        ({"format": "E", "dim": "(1)"}, np.arange(7.0), True),
+        ({"format": "C"}, np.arange(7) * 1j, False),
+        ({"format": "11X"}, np.ones((7, 11), bool), False),
+        ({"format": "2E"}, np.ones((7, 2)), False),
+        ({"format": "PJ()"}, [np.arange(n + 1) for n in range(7)], False),
+    ],
+)
+def test_other_types_are_read_if_each_row_has_one_number(options, values, kept):
+    table = plain_table(np.random.default_rng(0), fits.Column("odd", array=values, **options))
+    columns = {column.name: column.values for column in parse_fits(written(table)).columns}
+    assert columns.keys() - {"odd"} == {*"BIJKED", "text"}
+    np.testing.assert_array_equal(columns.get("odd", []), values if kept else [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "forms", "keywords"),
+    [
+        (fits.BinTableHDU, ("D", "J"), {"TNULL2": 9999}),
+        (fits.BinTableHDU, ("D", "J"), {"TNULL2": 9999, "TSCAL2": 0.5, "TZERO2": 100.0}),
+        (fits.TableHDU, ("D25.17", "I8"), {"TNULL2": "9999"}),
+    ],
+    ids=["integers", "scaled", "ASCII"],
+)
+def test_nulls_are_gaps_and_no_dip(star, tmp_path, kind, forms, keywords):
+    time, counts = star[0], (50_000 * star[1]).astype(int)
+    counts[40:50] = 9999
+    columns = [
+        fits.Column("TIME", forms[0], array=time),
+        fits.Column("FLUX", forms[1], array=counts),
+    ]
+    (path := tmp_path / "nulls.fits").write_bytes(written(kind.from_columns(columns)))
+    for key, value in keywords.items():
+        fits.setval(path, key, value=value, ext=1)
+    flux = counts * keywords.get("TSCAL2", 1) + keywords.get("TZERO2", 0.0)
+    flux[40:50] = np.nan
+    np.testing.assert_allclose(read_curve(path).flux, flux / np.nanmedian(flux))
 
 
 def test_no_beginning_of_a_file_passes_for_the_whole(star, write_fits):
@@ -66,12 +106,3 @@ def test_no_beginning_of_a_file_passes_for_the_whole(star, write_fits):
     for size in range(720, 5760 + 16 * 301, 720):
         with pytest.raises(InputError, match=r"truncated|no table"):
             parse_fits(content[:size])
-
-
-@pytest.mark.parametrize(("second_flux", "left_out"), [("DET_FLUX", 2), ("PDCSAP_FLUX", 0)])
-def test_qlp_s_own_flags_count_only_in_its_files(star, write_fits, second_flux, left_out):
-    time, flux = star
-    quality = np.zeros(time.size, np.int32)
-    quality[[5, 9]] = 2**12, 2**30
-    columns = {"TIME": time, "SAP_FLUX": flux, second_flux: flux, "QUALITY": quality}
-    assert np.isnan(read_curve(write_fits(columns)).flux).sum() == left_out
