@@ -1,6 +1,7 @@
 """What app.py hands to `st.App`."""
 
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,12 +13,17 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from exoveil_app import settings
-from exoveil_app.server import addresses, greeting, owner, receipts
+from exoveil_app.server import addresses, certificates, greeting, owner, receipts
 from exoveil_app.server.fragments import FragmentWatch
-from exoveil_app.server.gate import Gate, keep_workspace
+from exoveil_app.server.gate import NEEDS_HTTPS, Gate, keep_workspace
+from exoveil_app.server.oidc import ProviderWatch
 from exoveil_core import InputError
 
-MIDDLEWARE = [Middleware(Gate, keeper=keep_workspace), Middleware(FragmentWatch)]
+MIDDLEWARE = [
+    Middleware(Gate, keeper=keep_workspace),
+    Middleware(FragmentWatch),
+    Middleware(ProviderWatch),
+]
 ROUTES = [
     Mount(f"{addresses.base_path()}/plotly", StaticFiles(packages=[("plotly", "package_data")])),
     Route(f"{addresses.base_path()}/receipts/{{ticket}}", receipts.answer, methods=["POST"]),
@@ -28,7 +34,12 @@ ROUTES = [
 async def lifespan(_app: object) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_no_refusal)
     url = addresses.of_this_server()
-    if settings.team() or addresses.listens_beyond_loopback():
+    is_exposed = addresses.listens_beyond_loopback()
+    if is_exposed and url.startswith("http:") and not settings.plain_http():
+        # Streamlit has set up its socket before it imports us, so it is too late for TLS.
+        print(NEEDS_HTTPS, file=sys.stderr, flush=True)
+        os._exit(1)  # uvicorn would bury an exception's message under its traceback
+    if settings.team() or is_exposed:
         url = _greet_the_team(settings.public_url() or url)
     else:
         print(f"ExoVeil is at {url}, for you alone. This link lets a browser in:")
@@ -62,8 +73,11 @@ def _greet_the_team(url: str) -> str:
     from exoveil_app.workflows.team import membership
 
     print(f"ExoVeil is at {url}, and every page needs sign-in.", flush=True)
-    if url.startswith("http:"):
-        print("Without TLS, use it on a network that you trust.", flush=True)
+    if fingerprint := certificates.fingerprint():
+        print("Browsers will ask whether to trust its certificate, whose SHA-256 fingerprint is:")
+        print(f"\n  {fingerprint}\n", flush=True)
+    elif url.startswith("http:") and not addresses.is_loopback(addresses.host_of(url)):
+        print("It is not encrypted: anybody on the network can read links and cookies.", flush=True)
     try:
         invitation = membership.first_lead()
     except InputError as refusal:

@@ -34,7 +34,12 @@ def database_url() -> str | None:
 
 def team() -> bool:
     """Sign-in even on loopback, as behind a reverse proxy. `exoveil app --team` sets it."""
-    return os.environ.get("EXOVEIL_TEAM", "").lower() not in ("", "0", "false", "no")
+    return _is_on("EXOVEIL_TEAM")
+
+
+def plain_http() -> bool:
+    """The user has chosen to serve a network unencrypted: by `--http`, or by such a `--url`."""
+    return _is_on("EXOVEIL_HTTP") or (public_url() or "").startswith("http:")
 
 
 def public_url() -> str | None:
@@ -50,3 +55,7 @@ def trusts_provider_emails() -> bool:
 def catalogue_mirror() -> str | None:
     """A web folder to download the catalogues from, instead of the archives."""
     return os.environ.get("EXOVEIL_CATALOGUE_URL") or None
+
+
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false", "no")

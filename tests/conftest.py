@@ -21,7 +21,7 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own labels."""
     monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EXOVEIL_USER", "tester")
-    for name in ("EXOVEIL_DATABASE_URL", "EXOVEIL_TEAM", "EXOVEIL_URL"):
+    for name in ("EXOVEIL_DATABASE_URL", "EXOVEIL_HTTP", "EXOVEIL_TEAM", "EXOVEIL_URL"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 

@@ -14,7 +14,10 @@ from joserfc.jwk import KeySet, RSAKey
 
 @contextmanager
 def serving_provider():
-    state, key = SimpleNamespace(claims={}), RSAKey.generate_key(2048, {"kid": "only"})
+    state, key = (
+        SimpleNamespace(claims={}, gives_tokens=True),
+        RSAKey.generate_key(2048, {"kid": "only"}),
+    )
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -34,6 +37,9 @@ def serving_provider():
 
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
+            if not state.gives_tokens:
+                self.send_error(503)
+                return
             now = int(time.time())
             claims = {"iss": state.url, "sub": "1", "aud": "exoveil", "iat": now, "exp": now + 600}
             claims |= {"nonce": state.asked["nonce"]} | state.claims
@@ -48,7 +54,13 @@ def serving_provider():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         state.url = f"http://127.0.0.1:{server.server_port}"
+
+        def stop():
+            server.shutdown()
+            server.server_close()
+
+        state.stop = stop
         try:
             yield state
         finally:
-            server.shutdown()
+            stop()

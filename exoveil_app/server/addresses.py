@@ -3,6 +3,7 @@
 import socket
 from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -18,6 +19,13 @@ def is_loopback(host: str | None) -> bool:
     except ValueError:
         return host == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def host_of(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None
 
 
 def listens_beyond_loopback() -> bool:
@@ -66,4 +74,4 @@ def of_the_team() -> str:
     """Where the team's server last ran, or else where it would."""
     file = settings.home() / "address.txt"
     last = file.read_text().strip() if file.is_file() else None
-    return settings.public_url() or last or f"http://{on_the_network()}:8501"
+    return settings.public_url() or last or f"https://{on_the_network()}:8501"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
@@ -13,12 +12,16 @@ from streamlit import get_option
 
 from exoveil_app import settings
 from exoveil_app.server import owner
-from exoveil_app.server.addresses import base_path, is_loopback, listens_beyond_loopback
+from exoveil_app.server.addresses import base_path, host_of, is_loopback, listens_beyond_loopback
 from exoveil_app.server.notices import notice
 
 # Streamlit's own scripts and settings, which are the same for everybody.
 PUBLIC = ("/static/", "/_stcore/health", "/_stcore/host-config")
 PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip")
+NEEDS_HTTPS = (
+    "This server would send links and cookies over the network in clear. Start it with "
+    "`exoveil app --team`, which makes a certificate. To choose plain HTTP, set EXOVEIL_HTTP=1."
+)
 # Takes a request and its path below the base. Answers it, or returns None to let it through.
 Keeper = Callable[[HTTPConnection, str], Response | None]
 
@@ -48,6 +51,8 @@ _is_exposed = cache(listens_beyond_loopback)
 def keep_workspace(request: HTTPConnection, path: str) -> Response | None:
     if not needs_sign_in():
         return keep_owner(request, path)
+    if _is_in_clear(request) and not settings.plain_http():
+        return notice(403, "Not encrypted", NEEDS_HTTPS)
     from exoveil_app.server.members import keep_members
 
     return keep_members(request, path)
@@ -61,7 +66,7 @@ def keep_local(request: HTTPConnection, _path: str) -> Response | None:
     """Refuses what came through a proxy, or from another site by DNS rebinding."""
     headers = request.headers
     urls = (f"//{headers.get('host', '')}", headers.get("origin", "//localhost"))
-    hosts = (request.client and request.client.host, *map(_host, urls))
+    hosts = (request.client and request.client.host, *map(host_of, urls))
     if all(map(is_loopback, hosts)) and not any(name.startswith(PROXY_HEADERS) for name in headers):
         return None
     return notice(
@@ -72,8 +77,7 @@ def keep_local(request: HTTPConnection, _path: str) -> Response | None:
     )
 
 
-def _host(url: str) -> str | None:
-    try:
-        return urlsplit(url).hostname
-    except ValueError:
-        return None
+def _is_in_clear(request: HTTPConnection) -> bool:
+    """Unencrypted, and to an address of ours that a network can reach."""
+    host, port = request.scope.get("server") or (None, None)  # a Unix socket has no port
+    return request.scope["scheme"] in ("http", "ws") and bool(port) and not is_loopback(host)

@@ -54,6 +54,9 @@ def _answer(request: HTTPConnection, path: str) -> Response | None:
         visitor = signing_in.who(token)
     except SignedOut:
         page = f"{path}?{request.scope['query_string'].decode('latin-1')}".rstrip("?")
+        if WAY_BACK in request.cookies and path == "/":  # where Streamlit sends a failure
+            failure = f"Your provider did not finish signing you in. {oidc.INSTEAD}"
+            return _sign_in_page(request, unquote(request.cookies[WAY_BACK]), failure)
         return _sign_in_page(request, page, HOW_TO_SIGN_IN)
     if path.startswith("/_stcore/upload_file"):
         require(visitor, Role.VETTER)
@@ -68,8 +71,7 @@ def _first_page(visitor: Actor) -> str:
 def _enter(request: HTTPConnection, token: str, page: str) -> Response:
     on_this_server = f"{base_path()}/" + page.lstrip("/\\")
     response = cookies.redirect_with(token, tokens.COOKIE_LASTS, request, on_this_server)
-    oidc.forget(request, response)
-    return response
+    return _without_provider(request, response)
 
 
 def _sign_in_page(request: HTTPConnection, page: str, text: str) -> Response:
@@ -79,8 +81,13 @@ def _sign_in_page(request: HTTPConnection, page: str, text: str) -> Response:
         )
         for name in oidc.providers()
     }
-    response = notice(401, "Sign in", text, buttons)
+    return _without_provider(request, notice(401, "Sign in", text, buttons))
+
+
+def _without_provider(request: HTTPConnection, response: Response) -> Response:
     oidc.forget(request, response)
+    if WAY_BACK in request.cookies:
+        response.delete_cookie(WAY_BACK)
     return response
 
 

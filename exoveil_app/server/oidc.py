@@ -4,10 +4,12 @@ The provider says who somebody is. Whether they may come in, and as what, is for
 """
 
 import json
+from http import HTTPStatus
 from typing import Any
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.auth_util import (
     get_cookie_with_chunks,
     get_secrets_auth_section,
@@ -21,8 +23,38 @@ from streamlit.web.server.starlette.starlette_app_utils import decode_signed_val
 from exoveil_app import settings
 from exoveil_app.access import SignedOut
 from exoveil_app.server.addresses import base_path
+from exoveil_app.server.notices import notice
 
-ROUTES = ("/auth/login", "/oauth2callback")
+LOGIN = "/auth/login"
+ROUTES = (LOGIN, "/oauth2callback")
+INSTEAD = (
+    "Try again later, or open your own link, which needs no provider. A lead can make you one."
+)
+
+
+class ProviderWatch:
+    """Streamlit answers only "Authentication error" when it cannot reach a provider."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path") != base_path() + LOGIN:
+            await self.app(scope, receive, send)
+            return
+        has_failed = False
+
+        async def unless_failed(message: Message) -> None:
+            nonlocal has_failed
+            has_failed |= message.get("status", 0) >= HTTPStatus.BAD_REQUEST
+            if not has_failed:
+                await send(message)
+
+        await self.app(scope, receive, unless_failed)
+        if has_failed:
+            await notice(503, "Your sign-in provider does not answer", INSTEAD)(
+                scope, receive, send
+            )
 
 
 def providers() -> list[str]:

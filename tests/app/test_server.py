@@ -3,25 +3,33 @@
 import os
 import re
 import signal
+import ssl
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 import requests
+from starlette.requests import HTTPConnection
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from exoveil_app.access import Role, owner
+from exoveil_app.server import certificates, gate
 from exoveil_app.workflows.team import membership
 from tests.oidc import serving_provider
+from tests.proxy import openssl_certificate
 from tests.running import (
     CHECKOUT,
     EXOVEIL,
+    PATIENCE_SECONDS,
     STREAMLIT_RUN,
     free_port,
     invited,
     owners_link,
+    printed,
+    run,
     serving,
     started,
     wait_until_listening,
@@ -123,7 +131,7 @@ def test_ctrl_c_is_no_failure():
 @pytest.mark.parametrize(
     ("command", "variables", "configuration"),
     [
-        ([EXOVEIL, "app", "--no-browser", "--team"], {}, None),
+        ([EXOVEIL, "app", "--no-browser", "--team", "--http"], {"EXOVEIL_HTTP": ""}, None),
         ([EXOVEIL, "app", "--no-browser", "--address=0.0.0.0"], {}, None),
         ([*STREAMLIT_RUN, APP, "--server.address=0.0.0.0"], {}, None),
         ([*STREAMLIT_RUN, APP, "--server.address="], {}, None),
@@ -137,7 +145,9 @@ def test_beyond_loopback_it_needs_sign_in_and_prints_the_leads_link(
     command, variables, configuration, tmp_path, monkeypatch
 ):
     port = free_port()
-    for name, value in (variables | {"STREAMLIT_SERVER_PORT": str(port)}).items():
+    for name, value in (
+        {"STREAMLIT_SERVER_PORT": str(port), "EXOVEIL_HTTP": "1"} | variables
+    ).items():
         monkeypatch.setenv(name, value)
     if configuration is not None:
         (tmp_path / "app.py").write_text(APP.read_text())
@@ -145,14 +155,14 @@ def test_beyond_loopback_it_needs_sign_in_and_prints_the_leads_link(
         quiet = "[logger]\nhideWelcomeMessage = true\n"  # or Streamlit would ask the internet
         (tmp_path / ".streamlit/config.toml").write_text(quiet + configuration)
     with (
-        (tmp_path / "printed").open("w") as printed,
-        started(command, port, cwd=tmp_path, stdout=printed) as address,
+        (tmp_path / "log").open("w") as log,
+        started(command, port, cwd=tmp_path, stdout=log) as address,
     ):
         assert requests.get(f"{address}/vet?candidate=1").status_code == 401
         assert not gets_a_socket(address)
-        (path,) = re.findall(rf":{port}(/join/\w+)", (tmp_path / "printed").read_text())
+        (path,) = re.findall(rf":{port}(/join/\w+)", (tmp_path / "log").read_text())
         assert requests.get(address + path).url == f"{address}/team"
-        assert mode_of(tmp_path / "printed") == 0o600
+        assert mode_of(tmp_path / "log") == 0o600
 
 
 def test_another_web_server_is_found_out_by_its_socket():
@@ -163,17 +173,14 @@ def test_another_web_server_is_found_out_by_its_socket():
         assert requests.get(address).status_code == 401
 
 
-def test_a_teams_gate(monkeypatch, tmp_path):
+def test_a_teams_gate(monkeypatch):
     """Behind a proxy, under a path, at a second start."""
     lead, port = membership.first_lead(), free_port()
     monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", "exoveil")
-    with (
-        (tmp_path / "printed").open("w") as printed,
-        started([*TEAM, f"--port={port}"], port, stdout=printed) as address,
-    ):
+    with started([*TEAM, f"--port={port}"], port) as address:
         address += "/exoveil"
         assert requests.get(f"{address}/_stcore/health").ok
-        assert "/join/" not in (tmp_path / "printed").read_text()
+        assert "/join/" not in printed(address)
         for path in ("", "/media/x.csv", "/_stcore/metrics", "/join/", "/join/wrong", "/sign-in"):
             assert requests.get(address + path).status_code == 401
         upload = f"{address}/_stcore/upload_file/session/file"
@@ -198,11 +205,48 @@ def test_a_teams_gate(monkeypatch, tmp_path):
         assert not gets_a_socket(address, Cookie=cookie_of(viewer))
 
 
-def test_tls(tmp_path):
-    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=exoveil -addext"
-    files = ["-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+def presented(port):
+    return ssl.get_server_certificate(("127.0.0.1", port))
+
+
+@pytest.mark.parametrize("option", ["--team", "--address=0.0.0.0"])
+def test_a_network_gets_https_with_a_certificate_that_is_kept(option, home):
+    port, trusted = free_port(), str(home / "certificate.pem")
+    command = [EXOVEIL, "app", "--no-browser", f"--port={port}", option]
+    with started(command, port) as plain:
+        address, first = f"https://127.0.0.1:{port}", presented(port)
+        assert requests.get(address, verify=trusted).status_code == 401
+        with pytest.raises(requests.ConnectionError):
+            requests.get(plain)
+        assert sha256(ssl.PEM_cert_to_DER_cert(first)).digest().hex(":").upper() in printed(plain)
+        (path,) = re.findall(rf"https://\S+:{port}(/join/\w+)", printed(plain))
+        page = requests.get(address + path, verify=trusted)
+        assert page.url == f"{address}/team"
+        assert "Secure" in page.history[0].headers["Set-Cookie"]
+    assert mode_of(home / "certificate.key") == 0o600
+    with started(command, port):
+        assert presented(port) == first
+
+
+def test_a_certificate_is_made_anew_only_when_it_no_longer_serves(home, monkeypatch):
+    def made(host=None):
+        return certificates.own(host)[0].read_text()
+
+    first = made()
+    assert made() == made("localhost") == first
+    seen = [first, made("münster.example.org")]
+    assert made() == made("münster.example.org") == seen[-1]
+    (home / "certificate.key").chmod(0o644)
+    seen.append(made())
+    (home / "certificate.pem").write_text("cut sh")
+    seen.append(made())
+    monkeypatch.setattr(certificates, "RENEWED_WITHIN", certificates.LASTS)
+    assert len({*seen, made()}) == 5
+
+
+def test_a_certificate_of_ones_own(tmp_path):
+    (certificate, key), port = openssl_certificate(tmp_path), free_port()
+    assert "no PEM" in run("app", "--certificate", key, "--key", key).stderr
     with started([*TEAM, f"--port={port}", "--certificate", certificate, "--key", key], port):
         link = invited("vetter-1", Role.VETTER).link(f"https://127.0.0.1:{port}")
         page = requests.get(link, verify=str(certificate))
@@ -210,9 +254,29 @@ def test_tls(tmp_path):
     assert "Secure" in page.history[0].headers["Set-Cookie"]
 
 
-def test_oidc_admits_invited_and_verified_addresses_only(tmp_path):
+def test_streamlit_run_serves_no_network_in_clear_unasked():
+    command = [*STREAMLIT_RUN, APP, "--server.address=0.0.0.0", f"--server.port={free_port()}"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    assert (ended.returncode, ended.stdout) == (1, "")
+    assert ended.stderr.endswith(f"{gate.NEEDS_HTTPS}\n")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "chosen", "status"), [("http", "", 403), ("http", "1", 401), ("https", "", 401)]
+)
+def test_nor_does_another_web_server(scheme, chosen, status, monkeypatch):
+    monkeypatch.setenv("EXOVEIL_TEAM", "1")
+    monkeypatch.setenv("EXOVEIL_HTTP", chosen)
+    scope = {"type": "http", "headers": [], "query_string": b"", "server": ("192.0.2.1", 80)}
+    answer = gate.keep_workspace(HTTPConnection(scope | {"scheme": scheme}), "/")
+    assert answer.status_code == status
+
+
+@pytest.fixture
+def oidc(tmp_path):
+    """A provider, a browser, a server's address, and a press of its sign-in button."""
     membership.invite("vetter-1", email="vetter-1@example.org", by=owner())
-    port = free_port()
+    port, browser = free_port(), requests.Session()
     with serving_provider() as provider:
         (tmp_path / ".streamlit").mkdir()
         (tmp_path / ".streamlit/secrets.toml").write_text(f"""
@@ -224,7 +288,6 @@ def test_oidc_admits_invited_and_verified_addresses_only(tmp_path):
             server_metadata_url = "{provider.url}/.well-known/openid-configuration"
         """)
         with started([*TEAM, f"--port={port}"], port, cwd=tmp_path) as address:
-            browser = requests.Session()
 
             def sign_in(**claims):
                 provider.claims = claims
@@ -232,15 +295,32 @@ def test_oidc_admits_invited_and_verified_addresses_only(tmp_path):
                 (button,) = re.findall(r'href="(/sign-in[^"]+)', page)
                 return browser.get(address + button.replace("&amp;", "&"))
 
-            stranger = sign_in(email="<i>@example.org", email_verified=True)
-            assert "&lt;i&gt;@example.org is not in this team" in stranger.text
-            for unverified in ({"email_verified": False}, {}):
-                assert "no verified" in sign_in(email="vetter-1@example.org", **unverified).text
-            assert not gets_a_socket(address, Cookie=cookie_of(browser))
+            yield provider, browser, address, sign_in
 
-            page = sign_in(email="Vetter-1@example.org", email_verified=True)
-            assert (page.status_code, page.url) == (200, f"{address}/vet?candidate=7")
-            assert gets_a_socket(address, Cookie=cookie_of(browser))
-            assert browser.post(f"{address}/sign-out").status_code == 401
-            membership.revoke("vetter-1", by=owner())
-            assert sign_in(email="vetter-1@example.org", email_verified=True).status_code == 401
+
+def test_oidc_admits_invited_and_verified_addresses_only(oidc):
+    _, browser, address, sign_in = oidc
+    stranger = sign_in(email="<i>@example.org", email_verified=True)
+    assert "&lt;i&gt;@example.org is not in this team" in stranger.text
+    for unverified in ({"email_verified": False}, {}):
+        assert "no verified" in sign_in(email="vetter-1@example.org", **unverified).text
+    assert not gets_a_socket(address, Cookie=cookie_of(browser))
+
+    page = sign_in(email="Vetter-1@example.org", email_verified=True)
+    assert (page.status_code, page.url) == (200, f"{address}/vet?candidate=7")
+    assert gets_a_socket(address, Cookie=cookie_of(browser))
+    assert "Open your own link" in browser.post(f"{address}/sign-out").text
+    membership.revoke("vetter-1", by=owner())
+    assert sign_in(email="vetter-1@example.org", email_verified=True).status_code == 401
+
+
+def test_a_provider_that_is_down_is_named_and_links_still_work(oidc):
+    provider, browser, address, sign_in = oidc
+    provider.gives_tokens = False
+    assert "provider did not finish" in sign_in().text
+    provider.stop()
+    page = sign_in()
+    assert page.status_code == 503
+    assert "provider does not answer" in page.text
+    assert browser.get(membership.new_link("vetter-1", by=owner()).link(address)).ok
+    assert gets_a_socket(address, Cookie=cookie_of(browser))
