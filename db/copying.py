@@ -10,8 +10,10 @@ from sqlalchemy.exc import NoSuchTableError
 
 from db import history, revisions
 from db.database import Database
+from db.engines import read_sqlite
 
 ROWS_AT_ONCE = 200  # a row may hold a light curve
+SMALLEST_PAGE = 512  # bytes
 
 
 def sqlite_url(file: Path) -> URL:
@@ -38,22 +40,32 @@ def snapshot(database: Database, file: Path) -> None:
 
 def copy_file(original: Path, file: Path) -> None:
     """With whatever waits in a write-ahead log beside the original."""
-    with closing(_read_only(original)) as source, closing(sqlite3.connect(file)) as target:
+    with closing(read_sqlite(original)) as source, closing(sqlite3.connect(file)) as target:
         source.backup(target)
 
 
+def revision_of(file: Path) -> str | None:
+    """None if it is no database of ours. SQLite itself takes an empty file for a sound one."""
+    if file.stat().st_size < SMALLEST_PAGE:
+        return None  # unopened, or SQLite would delete the log beside it
+    answer = _ask(file, "SELECT version_num FROM alembic_version")
+    return answer[0][0] if answer else None
+
+
 def is_damaged(file: Path) -> bool:
+    """Reads all of it."""
+    return not revision_of(file) or _ask(file, "PRAGMA quick_check") != [("ok",)]
+
+
+def _ask(file: Path, query: str) -> list[tuple[str]]:
+    """No rows if the file is at fault. A fault of its disk is raised."""
     try:
-        with closing(_read_only(file)) as database:
-            return bool(database.execute("PRAGMA quick_check").fetchall() != [("ok",)])
-    except sqlite3.OperationalError:
-        raise  # of the disk, and not of the file
-    except sqlite3.DatabaseError:
-        return True
-
-
-def _read_only(file: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
+        with closing(read_sqlite(file)) as database:
+            return database.execute(query).fetchall()
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_ERROR", "SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return []
+        raise
 
 
 def replace_rows(source: Connection, target: Connection, *, but: Collection[str] = ()) -> None:

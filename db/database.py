@@ -12,8 +12,8 @@ from db.engines import PATIENCE_SECONDS, open_engine
 
 
 class Database:
-    def __init__(self, url: str | URL) -> None:
-        self.engine = open_engine(make_url(url))
+    def __init__(self, url: str | URL, *, read_only: bool = False) -> None:
+        self.engine = open_engine(make_url(url), read_only=read_only)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
         self._turn = RLock()

@@ -4,8 +4,10 @@ A commit is on disk when it returns. A reader sees one consistent view and waits
 Writers take turns, so a transaction may read, decide and write without a race.
 """
 
+import os
 import sqlite3
 import time
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
@@ -14,12 +16,18 @@ PATIENCE_SECONDS = 60  # how long a writer waits for its turn
 WRITERS_LOCK = int.from_bytes(b"exoveil")
 
 
-def open_engine(url: URL) -> Engine:
+def open_engine(url: URL, *, read_only: bool = False) -> Engine:
+    """`read_only` is for a SQLite file that we may not write to, or beside."""
     # No limit on overflow: a thread that holds one connection may ask for a second.
     pool = {"pool_size": 8, "max_overflow": -1}
     if url.get_backend_name() == "sqlite":
-        engine = create_engine(url, **pool)
-        event.listen(engine, "connect", _configure_sqlite)
+        if read_only:
+            engine = create_engine(
+                url, creator=lambda: read_sqlite(Path(str(url.database))), **pool
+            )
+        else:
+            engine = create_engine(url, **pool)
+            event.listen(engine, "connect", _configure_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
     else:
         engine = create_engine(
@@ -32,6 +40,21 @@ def open_engine(url: URL) -> Engine:
         event.listen(engine, "connect", _configure_postgresql)
         event.listen(engine, "begin", _begin_postgresql)
     return engine
+
+
+def read_sqlite(file: Path) -> sqlite3.Connection:
+    """Changes nothing, and so works on a read-only disk."""
+    file = file.resolve()
+    # A reader makes a log if there is none. Where it cannot, nobody is writing, so it needs none.
+    is_writable = os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
+    immutable = not (is_writable or Path(f"{file}-wal").exists())
+    return sqlite3.connect(
+        f"{file.as_uri()}?mode=ro&immutable={immutable:d}",
+        PATIENCE_SECONDS,
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
+    )
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

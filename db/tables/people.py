@@ -17,6 +17,7 @@ class Person(Dated, Base):
     role: Mapped[int]  # 1 viewer, 2 vetter, 3 lead
     email: Mapped[str | None] = mapped_column(unique=True)  # by which OIDC admits them
     link_hash: Mapped[str | None] = mapped_column(unique=True)  # None once revoked
+    link_changed_at: Mapped[datetime | None]  # when it was last replaced or revoked
     invited_by: Mapped[str]
     signed_in_at: Mapped[datetime | None]  # the latest time
 

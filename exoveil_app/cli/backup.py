@@ -21,8 +21,11 @@ def backup(
     ] = False,
 ) -> None:
     """Copy the whole database to one file, and print its path. The app can keep running."""
+    from exoveil_app.storage import workspace
     from exoveil_app.workflows.team import backups
 
+    if to is None and workspace.is_read_only():
+        to = Path.cwd()
     for file in backups.listed(by=owner()) if list_them else [backups.back_up(to, by=owner())]:
         print(file)
 
@@ -30,7 +33,19 @@ def backup(
 @commands.command()
 def restore(file: Annotated[Path, Argument(help="Made by `exoveil backup`.")]) -> None:
     """Put a backup in the place of the data, which is itself backed up first."""
+    from exoveil_app.server import addresses
     from exoveil_app.workflows.team import backups
 
-    kept = backups.restore(file, by=owner())
-    print(f"Restored {file}. What it replaced is kept in {kept}")
+    restored = backups.restore(file, by=owner())
+    print(f"Restored {file}.")
+    if restored.kept:
+        print(f"What it replaced is kept in {restored.kept}")
+    if restored.lead:
+        print("Who was revoked after this backup cannot be known, so none of its links works.")
+        print(f"The new link of {restored.lead.actor.name}, a lead:\n")
+        print(f"  {restored.lead.link(addresses.of_the_team())}\n")
+    if restored.shut_out:
+        print(
+            "These count as revoked until the Team page or `exoveil team link NAME` lets them in:"
+        )
+        print(*(f"  {name}" for name in restored.shut_out), sep="\n")

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from exoveil_app import settings
@@ -32,6 +33,13 @@ def read(name: str) -> bytes | None:
             return file.read() if is_private(os.fstat(file.fileno())) else None
     except OSError:
         return None
+
+
+def close_to_others(path: Path) -> None:
+    """If it is there, and ours. Its group keeps what it has, since somebody may have meant that."""
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & stat.S_IRWXO:
+            path.chmod(mode & ~stat.S_IRWXO)
 
 
 def is_private(status: os.stat_result) -> bool:

@@ -8,7 +8,7 @@ from exoveil_core import InputError
 FULL = "the disk is full. Free some space and try again"
 READ_ONLY = "it or its disk is read-only"
 BUSY = "another task has been writing to it for a minute. Try again"
-DAMAGED = "the file is damaged, or no database. `exoveil restore` brings back a backup"
+DAMAGED = "the file is damaged, empty or no database. `exoveil restore` brings back a backup"
 # By the start of SQLite's result code, or of PostgreSQL's SQLSTATE.
 CAUSES = {
     "SQLITE_FULL": FULL,
@@ -30,14 +30,25 @@ class StorageError(InputError):
 
 
 def place(url: URL) -> str:
-    """Without the password, which a URL may also carry in its query."""
     if url.get_backend_name() == "sqlite":
         return str(url.database)
-    return str(URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+    return without_password(url.set(query={}))
+
+
+def without_password(url: URL) -> str:
+    """A URL may also carry one in its query."""
+    query = {name: value for name, value in url.query.items() if "password" not in name}
+    return str(
+        URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
+    )
 
 
 def newer(name: object) -> StorageError:
     return StorageError(f"{name} is from a newer ExoVeil: upgrade to open it. It was not changed.")
+
+
+def unusable(name: object, cause: object) -> StorageError:
+    return StorageError(f"Cannot use the database {name}: {cause}. Nothing was changed.")
 
 
 def explain(failure: ExceptionContext) -> StorageError | None:
@@ -52,8 +63,7 @@ def explain(failure: ExceptionContext) -> StorageError | None:
         while_connecting = failure.connection is None and isinstance(error, Error)
         if while_connecting or isinstance(error, OperationalError):
             cause = str(error).partition("\n")[0].rstrip(".")
-    message = f"Cannot use the database {place(url)}: {cause}. Nothing was changed."
-    return StorageError(message) if cause else None
+    return unusable(place(url), cause) if cause else None
 
 
 def known_cause(error: BaseException) -> str | None:

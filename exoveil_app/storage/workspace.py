@@ -1,10 +1,15 @@
 """The user's database."""
 
+import atexit
+import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory, mkdtemp
 from threading import Lock, local
 from typing import Protocol, TypeVar
 
@@ -12,14 +17,15 @@ from sqlalchemy import URL, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
-from db import revisions
+from db import copying, revisions
 from db.copying import sqlite_url
 from db.database import Database
 from exoveil_app import settings
-from exoveil_app.storage import backups, trouble
+from exoveil_app.storage import backups, private, trouble
 from exoveil_app.storage.trouble import StorageError
 
 RESTORED = "A backup has just been restored, so that was not saved. Look again, then repeat it."
+SQLITE_PARTS = ("-wal", "-shm", "")  # the endings of one database's files
 
 
 class Cache(Protocol):
@@ -34,8 +40,8 @@ _opening = Lock()
 class Workspace(Database):
     """Explains its failures, and writes nothing if the data was swapped under this process."""
 
-    def __init__(self, url: URL) -> None:
-        super().__init__(url)
+    def __init__(self, url: URL, *, read_only: bool = False) -> None:
+        super().__init__(url, read_only=read_only)
         self.place = trouble.place(url)
         event.listen(self.engine, "handle_error", trouble.explain)
         try:
@@ -94,9 +100,9 @@ def database() -> Workspace:
 
 
 def set_aside(file: Path) -> None:
-    """Move a damaged SQLite database there, so that the next use makes an empty one."""
+    """Move a damaged SQLite database there, or a deleted one's log, to make way for a new one."""
     file.parent.mkdir(exist_ok=True)
-    for part in ("-wal", "-shm", ""):
+    for part in SQLITE_PARTS:
         with suppress(FileNotFoundError):
             Path(f"{database_file()}{part}").rename(f"{file}{part}")
     _open.cache_clear()
@@ -105,6 +111,12 @@ def set_aside(file: Path) -> None:
 def exists() -> bool:
     """For those who would read it, but not make it."""
     return bool(settings.database_url()) or database_file().exists()
+
+
+def is_read_only() -> bool:
+    """The home folder, or the SQLite file in it."""
+    paths = settings.home(), database_file()
+    return any(path.exists() and not os.access(path, os.W_OK) for path in paths)
 
 
 def database_file() -> Path:
@@ -142,11 +154,53 @@ def _postgresql_url(given: str) -> URL:
 
 @cache
 def _open(url: URL) -> Workspace:
-    if url.get_backend_name() == "sqlite":
-        try:
-            settings.home().mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StorageError(
-                f"Cannot keep data in {settings.home()}: {error.strerror}."
-            ) from error
+    if url.get_backend_name() != "sqlite":
+        return Workspace(url)
+    file = database_file()
+    try:
+        if not file.exists():
+            _create(file)
+        if (revision := copying.revision_of(file)) is None:
+            raise trouble.unusable(file, trouble.DAMAGED)
+        if is_read_only():
+            is_old = revision in revisions.KNOWN[:-1]
+            return Workspace(_upgraded_copy(file) if is_old else url, read_only=True)
+    except OSError as error:
+        raise StorageError(f"Cannot keep data in {settings.home()}: {error.strerror}.") from error
+    except sqlite3.Error as error:
+        raise trouble.unusable(file, trouble.known_cause(error) or error) from error
+    for path in (backups.folder(), *(Path(f"{file}{part}") for part in SQLITE_PARTS)):
+        private.close_to_others(path)
     return Workspace(url)
+
+
+def _create(file: Path) -> None:
+    """It appears with its tables, so that a file without them is known to be damaged."""
+    private.make_home()
+    with TemporaryDirectory(prefix=".unfinished-", dir=file.parent) as folder:
+        draft = Path(folder, file.name)
+        draft.touch(private.FILE_MODE)  # SQLite gives its log the same
+        _migrate(draft)
+        try:
+            file.hardlink_to(draft)  # a rename would replace what another process has just made
+        except OSError:
+            if not file.exists():  # some disks have no links
+                draft.rename(file)
+
+
+def _upgraded_copy(file: Path) -> URL:
+    """For reading an earlier release's database that may not be changed."""
+    copy = Path(mkdtemp(prefix="exoveil-"), file.name)
+    atexit.register(rmtree, copy.parent, ignore_errors=True)
+    copying.copy_file(file, copy)
+    _migrate(copy)
+    return sqlite_url(copy)
+
+
+def _migrate(file: Path) -> None:
+    database = Database(sqlite_url(file))
+    event.listen(database.engine, "handle_error", trouble.explain)
+    try:
+        database.migrate()
+    finally:
+        database.engine.dispose()

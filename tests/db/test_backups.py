@@ -1,7 +1,12 @@
+import os
+import re
+import shutil
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -10,14 +15,14 @@ from exoveil_app.storage import workspace
 from exoveil_app.workflows.team import backups, membership, signing_in
 from exoveil_core import InputError
 from tests.db import writers
-from tests.running import invited, run
+from tests.running import EXOVEIL, invited, run
 
 
 def test_a_restore_goes_back_and_can_itself_be_undone(vote_noting):
     vote_noting("early")
     backup = backups.back_up(by=owner())
     vote_noting("late")
-    kept = backups.restore(backup, by=owner())
+    kept = backups.restore(backup, by=owner()).kept
     assert writers.stored_notes() == ["early"]
     vote_noting("after")
     backups.restore(kept, by=owner())
@@ -102,7 +107,7 @@ def test_a_damaged_database_is_set_aside(vote_noting, database):
     database.engine.dispose()
     workspace.database_file().write_bytes(b"rubbish" * 999)
     assert "`exoveil restore`" in run("backup").stderr
-    assert backups.restore(backup, by=owner()).read_bytes() == b"rubbish" * 999
+    assert backups.restore(backup, by=owner()).kept.read_bytes() == b"rubbish" * 999
     assert backups.listed(by=owner()) == [backup]
     assert writers.stored_notes() == ["early"]
     with pytest.raises(InputError, match="start ExoVeil again"), database.writing():
@@ -120,12 +125,96 @@ def test_a_restore_lets_nobody_back_in_and_locks_nobody_out(database):
         signing_in.by_link(leaver.token)
 
 
-@pytest.mark.parametrize("has_team", [False, True])
-def test_a_backups_links_work_only_where_there_is_no_team(has_team, tmp_path, monkeypatch):
-    invited("lead-1", Role.LEAD)
-    backup = backups.back_up(by=owner())
-    monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "another computer"))
-    if has_team:
-        membership.first_lead()
-    backups.restore(backup, by=owner())
-    assert {p.name: p.revoked for p in membership.everyone(by=owner())}["lead-1"] is has_team
+def assert_signs_nobody_in(attempt, secret):
+    with pytest.raises(SignedOut):
+        attempt(secret)
+
+
+@pytest.mark.parametrize("loss", ["damaged", "deleted", "emptied", "another home", "stale copy"])
+def test_when_revocations_are_lost_no_link_survives_a_restore(loss, home, tmp_path, monkeypatch):
+    lead = membership.first_lead()
+    leaver = membership.invite("lead-2", Role.LEAD, email="lead-2@example.org", by=owner())
+    cookie = signing_in.by_link(leaver.token)
+    backup = backups.back_up(tmp_path, by=owner())
+    membership.revoke("lead-2", by=owner())
+    if loss == "stale copy":
+        stale, backup = backup, backups.back_up(tmp_path, by=owner())
+    workspace.database().engine.dispose()
+    file = workspace.database_file()
+    {
+        "damaged": lambda: file.write_bytes(b"rubbish" * 999),
+        "deleted": file.unlink,
+        "emptied": lambda: file.write_bytes(b""),
+        "another home": lambda: monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / "other")),
+        "stale copy": lambda: shutil.copy(stale, file),
+    }[loss]()
+
+    printed = run("restore", backup).stdout
+    workspace._open.cache_clear()  # as a new process would
+    for token in (leaver.token, lead.token):
+        assert_signs_nobody_in(signing_in.by_link, token)
+    assert_signs_nobody_in(signing_in.who, cookie)
+    assert_signs_nobody_in(signing_in.by_email, "lead-2@example.org")
+    (token,) = re.findall(r"/join/(\w+)", printed)
+    assert signing_in.who(signing_in.by_link(token)) == lead.actor
+    assert printed.endswith("lets them in:\n  lead-2\n")
+    assert ("is kept in" in printed) is (loss not in ("deleted", "another home"))
+
+
+def test_a_strangers_backup_neither_joins_nor_ends_a_team(tmp_path, monkeypatch):
+    ours = membership.first_lead()
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("EXOVEIL_HOME", str(tmp_path / "another computer"))
+        theirs = membership.first_lead(), invited("lead-2", Role.LEAD)
+        backup = backups.back_up(by=owner())
+    restored = backups.restore(backup, by=owner())
+    assert (restored.lead, restored.shut_out) == (None, ["lead-2"])
+    assert signing_in.by_link(ours.token)
+    for invitation in theirs:
+        assert_signs_nobody_in(signing_in.by_link, invitation.token)
+
+
+def test_the_latest_backup_is_the_youngest_and_never_what_was_discarded(database, home):
+    by_hand = backups.back_up(home / "backups/zz.sqlite", by=owner())
+    os.utime(by_hand, (0, 0))
+    first, second = (backups.back_up(by=owner()) for _ in range(2))
+    first.touch()  # as when it is copied back from another disk
+    (home / "backups/empty.sqlite").touch()
+    assert backups.latest(by=owner()) == (second, None)
+    kept = backups.restore(first, by=owner()).kept
+    assert backups.listed(by=owner()) == [by_hand, first, second, kept]
+    assert backups.latest(by=owner()) == (second, kept)
+
+
+def test_the_command_that_is_shown_restores_this_database_from_any_shell(vote_noting, tmp_path):
+    vote_noting("early")
+    command = backups.command_to_restore(backups.back_up(tmp_path / "it's $here", by=owner()))
+    vote_noting("late")
+    shell = {name: value for name, value in os.environ.items() if not name.startswith("EXOVEIL")}
+    shell |= {"PATH": str(Path(EXOVEIL).parent), "XDG_DATA_HOME": str(tmp_path / "default")}
+    if password := workspace.url().password:
+        assert f":{password}@" not in command
+        shell["PGPASSWORD"] = password
+    subprocess.run(command, shell=True, env=shell, check=True)
+    assert writers.stored_notes() == ["early"]
+
+
+@pytest.mark.parametrize("size", [0, 1, 600])
+def test_a_truncated_database_is_neither_rebuilt_nor_backed_up(size, home):
+    workspace.database().engine.dispose()
+    os.truncate(workspace.database_file(), size)
+    assert "`exoveil restore`" in run("team", "list").stderr
+    assert workspace.database_file().stat().st_size == size
+    with pytest.raises(InputError, match="damaged"):  # by a server that was already running
+        backups.back_up(by=owner())
+    assert "`exoveil restore`" in run("backup").stderr
+    assert backups.listed(by=owner()) == []
+
+
+def test_no_other_account_can_read_the_database_or_a_backup(home, tmp_path):
+    invited("vetter-1", Role.VETTER)
+    for path in (home, *home.iterdir(), backups.back_up(tmp_path, by=owner())):
+        assert path.stat().st_mode & 0o077 == 0
+    workspace.database_file().chmod(0o644)  # as an earlier release made it
+    run("team", "list")
+    assert workspace.database_file().stat().st_mode & 0o007 == 0

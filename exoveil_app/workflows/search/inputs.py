@@ -1,8 +1,12 @@
 """Where a star comes from: files, the archive or the built-in examples."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 from exoveil_app import settings
@@ -22,7 +26,22 @@ class Targets(NamedTuple):
 
 
 def archive(timeout: float = Mast.timeout) -> Archive:
-    return Archive(settings.home() / "archive", settings.mast_server(), timeout=timeout)
+    folder = settings.home() / "archive"
+    if settings.home().exists() and not os.access(settings.home(), os.W_OK):
+        folder = _stand_in(folder)
+    return Archive(folder, settings.mast_server(), timeout=timeout)
+
+
+@cache
+def _stand_in(read_only: Path) -> Path:
+    """A folder for this process's downloads, with links to those that are already kept."""
+    folder = Path(mkdtemp(prefix="exoveil-"))
+    atexit.register(rmtree, folder, ignore_errors=True)
+    for file in filter(Path.is_file, read_only.glob("[!.]*/*")):
+        link = folder / file.relative_to(read_only)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(file)
+    return folder
 
 
 def fetch_star(star: str | Listing, selection: Selection = USUAL, **options: Any) -> LightCurve:

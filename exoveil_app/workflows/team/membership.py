@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from sqlalchemy.orm import Session
 
@@ -80,19 +81,31 @@ def change_email(name: str, email: str, *, by: Actor) -> None:
 def revoke(name: str, *, by: Actor) -> None:
     """Their votes stay."""
     with _changing(name, by) as (session, person):
-        person.link_hash = None
-        people.sign_out_everywhere(session, person)
+        end_access(session, person)
+
+
+def end_access(session: Session, person: Person) -> None:
+    """Their link, their sign-ins, and their way in by OIDC."""
+    person.link_hash, person.link_changed_at = None, datetime.now(UTC)
+    people.sign_out_everywhere(session, person)
 
 
 def first_lead() -> Invitation | None:
     """If nobody leads yet, whoever owns the computer does, under the name that their votes have."""
     with workspace.database().writing() as session:
-        if _has_lead(session):
-            return None
-        name = checked_name(settings.user())
-        person = _named(session, name) or Person(name=name, invited_by=name)
-        person.role = Role.LEAD
-        return _give_link(session, person)
+        return ensure_lead(session)
+
+
+def ensure_lead(session: Session) -> Invitation | None:
+    """`first_lead`, within a transaction."""
+    if _has_lead(session):
+        return None
+    name = checked_name(settings.user())
+    person = _named(session, name) or Person(name=name, invited_by=name)
+    person.role = Role.LEAD
+    if person.revoked:
+        person.email = None  # or whoever was revoked under that name would get in by OIDC
+    return _give_link(session, person)
 
 
 def checked_name(typed: str) -> str:
@@ -123,11 +136,11 @@ def _changing(name: str, by: Actor) -> Iterator[tuple[Session, Person]]:
 
 
 def _give_link(session: Session, person: Person) -> Invitation:
-    token = tokens.new()
-    person.link_hash = tokens.hashed(token)
     session.add(person)
     session.flush()
-    people.sign_out_everywhere(session, person)
+    end_access(session, person)
+    token = tokens.new()
+    person.link_hash = tokens.hashed(token)
     return Invitation(as_actor(person), token)
 
 
