@@ -24,7 +24,7 @@ from exoveil_app.workflows.rounds.plans import Plan
 from exoveil_app.workflows.vetting import sheets
 from tests import demo
 from tests.browser import driving
-from tests.running import invited, run, serving
+from tests.running import as_owner, invited, run, serving
 
 IMAGES = Path(__file__).with_name("images")
 DATA = Path(os.environ["EXOVEIL_TEST_DATA"]).resolve()
@@ -156,7 +156,7 @@ def team(browser: Browser, scratch: Path) -> None:
 def conference(browser: Browser, _scratch: Path) -> None:
     exoveil("demo", "--prepare", DATA / "stars")
     screen = {"viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
-    with demo.demo() as (address, _), browser.new_page(**screen) as page:
+    with demo.demo() as (address, _), as_owner(browser.new_page(**screen)) as page:
         page.goto(address)
         driving.press(page, "Hide a planet")
         demo.expect_scene(page, "hide")

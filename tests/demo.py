@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import httpx
 from playwright.sync_api import expect
 
+from tests.browser.driving import new_page, press
 from tests.running import EXOVEIL, PATIENCE_SECONDS, free_port, started
 
 
@@ -22,6 +23,17 @@ def phone(link):
     """With no browser: it keeps a cookie and follows redirects."""
     options = {"follow_redirects": True, "timeout": PATIENCE_SECONDS, "trust_env": False}
     return httpx.Client(base_url=link, verify=False, **options)  # plain HTTP: load no certificates
+
+
+def joined(browser, link, nickname):
+    """A phone's page in a real browser."""
+    page = new_page(browser)
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(link)
+    page.get_by_label("Your nickname").fill(nickname)
+    press(page, "Join")
+    expect(page.locator("header")).to_contain_text(nickname)
+    return page
 
 
 def expect_scene(page, scene):

@@ -20,6 +20,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from exoveil_app import tokens
 from exoveil_app.demo import markup
 from exoveil_app.demo.rates import Rate
 from exoveil_app.figures import projected
@@ -36,6 +37,7 @@ MOST_CONNECTIONS = 2000
 LONGEST_CONNECTION = 15.0  # seconds
 STYLE = markup.style_sheet("phone.css")
 HEADERS = {"Cache-Control": "no-store"}
+NO_PLACE = "You are no longer in the game: it was reset, or your place was taken away. Join again."
 
 
 class Phones:
@@ -56,21 +58,25 @@ class Phones:
         )
 
     async def page(self, request: Request) -> Response:
-        content = self._content(self._admit(request))
-        if request.query_params.get("seen") == _version(content):
+        guest, seen = self._admit(request), request.query_params.get("seen")
+        content = self._playing(guest) if guest else _joining(NO_PLACE if seen else "")
+        if seen == _version(content):
             return Response(status_code=204, headers=HEADERS)
         return _page(content)
 
     async def join(self, request: Request) -> Response:
         if self._admit(request):
             return RedirectResponse("/", 303)
-        nickname = (await _form(request)).get("nickname", "")
+        form = await _form(request)
+        nickname = form.get("nickname", "")
         if not self.of_joining.allows(_address(request)):
-            return _page(self._content(None, "Many are joining. Try again.", nickname), 429)
+            return _page(_joining("Many are joining. Try again.", nickname), 429)
+        # A form that is sent twice has one ticket, and so takes one place.
+        token = tokens.hashed(form.get("ticket") or tokens.new())
         try:
-            token = self.show.visit.room.join(nickname)
+            self.show.visit.room.join(token, nickname, _address(request))
         except InputError as refusal:
-            return _page(self._content(None, str(refusal), nickname), 400)
+            return _page(_joining(str(refusal), nickname), 400)
         return cookies.redirect_with(token, timedelta(hours=12), request, "/")
 
     async def vote(self, request: Request) -> Response:
@@ -78,22 +84,23 @@ class Phones:
         question, answer = form.get("question", ""), form.get("answer")
         if not question.isdecimal() or answer not in ("planet", "other"):
             raise HTTPException(400, "That is no vote.")
-        if guest:
+        if guest is None:
+            return _page(_joining(f"That vote did not count. {NO_PLACE}"), 409)
+        try:
             self.show.vote(guest, int(question), answer == "planet")
+        except InputError as refusal:
+            return _page(self._playing(guest), 409, str(refusal))
         return RedirectResponse("/", 303)
 
     def _admit(self, request: Request) -> Guest | None:
         token = cookies.read(request.cookies)
-        guest = self.show.visit.room.guest(token)
+        guest = self.show.visit.room.hear_from(token)
         if self.of_guest.allows(token) if guest else self.of_stranger.allows(_address(request)):
             return guest
         raise HTTPException(429, "Too many requests. Wait a moment.", {"Retry-After": "1"})
 
-    def _content(self, guest: Guest | None, refusal: str = "", nickname: str = "") -> str:
+    def _playing(self, guest: Guest) -> str:
         show, visit = self.show, self.show.visit
-        if guest is None:
-            values = {"refusal": refusal, "nickname": nickname, "longest": LONGEST_NICKNAME}
-            return markup.render("phone/joining.html", **values)
         question = visit.question if show.studies else None
         study = None if question is None else show.asked(visit)[question]
         return markup.render(
@@ -133,9 +140,14 @@ def serve(phones: Phones, listener: socket.socket) -> uvicorn.Server:
     return server
 
 
-def _page(content: str, status: int = 200) -> Response:
-    page = markup.render("phone/page.html", content=content, version=_version(content), css=STYLE)
-    return HTMLResponse(page, status, HEADERS)
+def _joining(refusal: str, nickname: str = "") -> str:
+    values = {"refusal": refusal, "nickname": nickname, "longest": LONGEST_NICKNAME}
+    return markup.render("phone/joining.html", ticket=tokens.new(), **values)
+
+
+def _page(content: str, status: int = 200, notice: str = "") -> Response:
+    values = {"content": content, "version": _version(content), "notice": notice}
+    return HTMLResponse(markup.render("phone/page.html", css=STYLE, **values), status, HEADERS)
 
 
 def _version(content: str) -> str:

@@ -24,7 +24,7 @@ def render(show: Show) -> str:
         visit=visit,
         scene=scene,
         chapter=chapter,
-        key=f"{id(visit)}-{visit.position}-{scene}",
+        key=f"{visit.id}-{visit.position}-{scene}",
         progress=visit.position / (len(SCENES) - 1),
         charts=projected,
         neighbours=NEIGHBOURS,

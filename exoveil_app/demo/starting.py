@@ -2,21 +2,18 @@
 
 import os
 import socket
-import webbrowser
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
-from streamlit import get_option
 
 from exoveil_app.demo import phones
-from exoveil_app.server import addresses
+from exoveil_app.server import addresses, greeting, owner
 from exoveil_app.server.gate import keep_local
 from exoveil_app.server.launching import SITE, launch
 from exoveil_app.server.notices import notice
@@ -53,22 +50,22 @@ def start(
 
 def keep_presenter(request: HTTPConnection, path: str) -> Response | None:
     if keep_local(request, path) is None:
-        return None
+        return owner.admit(request, path)
     return notice(403, "For the presenter only", "To join the game, scan the code on the screen.")
 
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     url = addresses.of_this_server()
-    print(f"The demo is at {url}, for this computer only. Ctrl-C ends it.", flush=True)
+    print(f"The demo is at {url}, for you alone. Ctrl-C ends it. This link lets a browser in:")
+    greeting.show(link := owner.link(url))
     if show.link and addresses.is_loopback(urlsplit(show.link).hostname):
         print(f"No phone can reach {show.link}. Join a Wi-Fi network, and start again.", flush=True)
     elif show.link:
         print(f"Phones join at {show.link}, and reach the game alone.", flush=True)
     if show.cast[TOUR].curve.simulated:
         print("The stars are simulated. For real ones: exoveil demo --prepare", flush=True)
-    if not get_option("server.headless"):
-        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    greeting.open_browser(link)
     yield
 
 

@@ -15,7 +15,7 @@ from exoveil_app.figures.svg import Chart
 from exoveil_app.workflows.demo import preparing, studies
 from exoveil_app.workflows.demo.exhibits import FAMOUS, HIDING, TOUR, simulated
 from exoveil_app.workflows.demo.game import QUESTIONS
-from exoveil_app.workflows.demo.room import Room
+from exoveil_app.workflows.demo.room import LONGEST_SILENCE, Room
 from exoveil_app.workflows.demo.show import HOURS, SCENES, Show
 from exoveil_core import InputError
 from exoveil_core.curves.choices import BKJD
@@ -122,6 +122,7 @@ def test_a_phone_learns_nothing_before_the_answer_and_cannot_vote_after_it(show,
     show.act("next")
     answered = vote(phone, 0, "planet").text
     assert room.tally(0) == (0, 1)
+    assert "came too late" in answered and "came too late" not in vote(phone, 0, "other").text
     assert study.exhibit.story[-20:] in answered and "Simulated star" in answered
     assert ("added transit" in answered) == study.exhibit.is_planet
     assert ("Right!" in answered) != study.exhibit.is_planet
@@ -179,9 +180,94 @@ def test_a_bad_nickname_is_explained(join, nickname, cause):
 def test_the_room_is_never_overfull():
     room = Room(30)
     with ThreadPoolExecutor(8) as pool:
-        joins = [pool.submit(room.join, f"guest-{number}") for number in range(50)]
+        joins = [pool.submit(room.join, str(n), f"guest-{n}") for n in range(50)]
     assert sum(isinstance(one.exception(), InputError) for one in joins) == 20
     assert len(room.guests) == 30
+
+
+def filled(room, address):
+    return [room.join(f"{address}-{n}", f"{address}-{n}", address) for n in range(room.places)]
+
+
+def test_one_address_that_fills_the_room_keeps_nobody_else_out():
+    room = Room(10)
+    filled(room, "hog")
+    for number in range(9):
+        room.join(str(number), f"guest-{number}", f"phone-{number}")
+        with pytest.raises(InputError, match="full"):
+            room.join("again", "again", "hog")
+    assert [guest.nickname for guest in room.guests[:2]] == ["hog-0", "guest-0"]
+    with pytest.raises(InputError, match="full"):
+        room.join("late", "late", "phone-9")
+
+
+def test_behind_one_router_only_those_who_left_without_playing_give_up_their_places():
+    room = Room(4)
+    player, watcher, *_ = guests = filled(room, "router")
+    room.vote(player, 0, True)
+    for guest in guests:
+        guest.heard_at -= LONGEST_SILENCE + 1
+    room.hear_from("router-1")
+    newcomers = [room.join(name, name, "router") for name in ("first", "second")]
+    with pytest.raises(InputError, match="full"):
+        room.join("third", "third", "router")
+    assert room.guests == [player, watcher, *newcomers]
+
+
+def test_a_form_that_is_sent_twice_takes_one_place(show, join):
+    form = {"nickname": "guest-1", "ticket": re.search(r'value="(\w+)"', join().get("/").text)[1]}
+    for phone in (join(), join()):  # the first answer, and its cookie, never arrived
+        assert "You are in" in phone.post("/join", data=form).text
+    assert len(show.visit.room.guests) == 1
+
+
+def play(show, answers):
+    """Each phone says the truth, its opposite or nothing: True, False or None for each question."""
+    show.act("go", "question")
+    for number, study in enumerate(show.asked(show.visit)):
+        for phone, truthful in answers.items():
+            if truthful[number] is not None:
+                is_planet = study.exhibit.is_planet == truthful[number]
+                vote(phone, number, "planet" if is_planet else "other")
+        show.act("next")
+        show.act("next")
+
+
+def test_removing_a_guest_changes_no_answer_that_was_shown(show, join):
+    phones = [join(f"guest-{number}") for number in range(3)]
+    play(show, {phone: [phone is not phones[0]] * QUESTIONS for phone in phones})
+    before = show.scores(show.visit)
+    show.act("remove", "guest-1")
+    show.act("remove", "guest-2")
+    after = show.scores(show.visit)
+    assert (after.played, after.voters) == (before.played, QUESTIONS)
+    assert after.ranking() == [("guest-0", 0)]
+    assert "no longer in the game" in phones[1].get("/?seen=1").text
+    assert "did not count" in vote(phones[2], 0, "planet").text
+
+
+def test_a_guest_is_judged_only_on_what_they_voted_on(show, join):
+    watcher, latecomer = join("watcher"), join("latecomer")
+    play(show, {latecomer: [None] * (QUESTIONS - 2) + [True] * 2})
+    assert "You did not vote" in watcher.get("/").text
+    assert "You got <b>2</b> of 2" in latecomer.get("/").text
+    for phone in (watcher, latecomer):
+        assert "beat you" not in phone.get("/").text
+    assert "watcher" not in scenes.render(show)
+
+
+def test_a_press_runs_ahead_through_slides_but_not_into_an_answer_or_past_it(show):
+    seen = show.view
+    for _ in range(SCENES.index("question")):
+        show.press("next", None, seen)
+    for is_answered in (False, True):
+        with pytest.raises(InputError, match="just changed"):
+            show.press("next", None, seen)
+        assert (show.visit.question, show.view.is_answered) == (0, is_answered)
+        show.press("next", None, seen := show.view)
+    show.press("reset", None, seen)
+    with pytest.raises(InputError, match="started again"):
+        show.press("reset", None, seen)
 
 
 def test_a_rate_allows_its_burst_and_then_its_pace():
@@ -203,7 +289,7 @@ def test_a_hasty_phone_is_slowed_and_its_neighbour_is_not(phones, join):
 @pytest.mark.parametrize("is_right", [True, False])
 def test_the_room_is_scored_and_the_model_follows_its_votes(show, home, is_right):
     room = show.visit.room
-    guests = [room.guest(room.join(f"guest-{number}")) for number in range(30)]
+    guests = [room.join(str(number), f"guest-{number}") for number in range(30)]
     show.visit.questions = ["clear", "lively", "shallow", "binary", "pixel", "granules"]
     show.act("go", "question")
     for number, study in enumerate(show.asked(show.visit)[:-1]):
@@ -214,7 +300,7 @@ def test_the_room_is_scored_and_the_model_follows_its_votes(show, home, is_right
         show.act("next")
     show.act("next")
     scores = show.scores(show.visit)
-    assert (len(scores.played), scores.room) == (5, 5 * is_right)
+    assert (len(scores.played), scores.voters) == (5, 5 * is_right)
     assert scores.ranking()[0] == ("guest-0" if is_right else "guest-29", 5)
     lesson = show.lesson(scores).result()
     moved = [

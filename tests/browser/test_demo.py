@@ -1,13 +1,15 @@
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
 from exoveil_app.workflows.demo.game import QUESTIONS
-from tests.browser.driving import new_page, press
-from tests.demo import demo, expect_scene, phone, step
+from tests.browser.driving import press
+from tests.demo import demo, expect_scene, joined, phone, step
 
 TOUR = {
     "star": "PageDown",
@@ -17,6 +19,7 @@ TOUR = {
     "verdict": "PageDown",
     "planet": "PageDown",
 }
+TWO_SPACES = "[1, 2].map(() => document.dispatchEvent(new KeyboardEvent('keydown', {key: ' '})))"
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +32,29 @@ def real_work(home, monkeypatch):
     assert {file.name: file.read_text() for file in home.iterdir()} == {
         "exoveil.sqlite": "not to be opened"
     }
+
+
+def reset(page):
+    press(page, "Reset")
+    press(page.get_by_role("dialog"), "Reset")
+    expect_scene(page, "title")
+
+
+def click_twice(page, name):
+    """Chromium is given the clicks' times, so they are a double click on any computer."""
+    box = page.get_by_role("button", name=name, exact=True).bounding_box()
+    mouse = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+    chromium, now = page.context.new_cdp_session(page), time.time()
+    for at, kind in product((now, now + 0.15), ("mousePressed", "mouseReleased")):
+        event = {"type": kind, "timestamp": at, "clickCount": 1}
+        chromium.send("Input.dispatchMouseEvent", mouse | event)
+
+
+def open_lobby(page, address):
+    page.goto(address)
+    press(page, "Hide a planet")
+    expect_scene(page, "hide")  # so the model has loaded
+    step(page, "lobby")
 
 
 @pytest.mark.installed
@@ -47,6 +73,7 @@ def test_a_visitor_takes_the_tour_hides_a_planet_and_plays(page):
         expect_scene(page, "residual")
 
         press(page, "Hide a planet")
+        expect_scene(page, "hide")
         expect(page.locator(".outcome")).to_contain_text("Found it")
         page.get_by_role("slider", name="Size").fill("0")
         expect(page.locator(".outcome")).to_contain_text("You win")
@@ -59,8 +86,7 @@ def test_a_visitor_takes_the_tour_hides_a_planet_and_plays(page):
         step(page, "question", "p")
         expect(page.locator("[data-part=tally]")).to_contain_text(re.compile(r"You[✓✕] Planet"))
 
-        press(page, "Reset")
-        expect_scene(page, "title")
+        reset(page)
         press(page, "Hide a planet")
         expect(page.locator("section")).to_contain_text("3.9 × Earth")
 
@@ -69,14 +95,12 @@ def test_thirty_phones_play_and_teach_the_model(page, browser):
     with demo(audience=True) as (address, link), ThreadPoolExecutor(29) as pool:
         forwarded = phone(address).get("/", headers={"X-Forwarded-For": "127.0.0.1"})
         assert forwarded.status_code == 403 and "presenter" in forwarded.text
+        assert phone(address).get("/").status_code == 401  # another account on this computer
         page.goto(address)
         press(page, "Beat the model")
         expect(page.get_by_alt_text(f"QR code for {link}")).to_be_visible()
-        mine, others = new_page(browser), [phone(link) for _ in range(29)]
-        mine.set_viewport_size({"width": 390, "height": 700})
-        mine.goto(link)
-        mine.get_by_label("Your nickname").fill("<b>guest</b>")
-        press(mine, "Join")
+        expect_scene(page, "lobby")
+        mine, others = joined(browser, link, "<b>guest</b>"), [phone(link) for _ in range(29)]
 
         def all_post(path, form):
             posts = [pool.submit(one.post, path, data=form(n)) for n, one in enumerate(others)]
@@ -105,8 +129,86 @@ def test_thirty_phones_play_and_teach_the_model(page, browser):
         step(page, "retrained")
         expect(page.get_by_text(f"Retrained on {30 * QUESTIONS} labels")).to_be_visible()
 
-        press(page, "Reset")
-        expect(mine.get_by_label("Your nickname")).to_be_visible()
+        reset(page)
+        expect(mine.get_by_role("alert").first).to_contain_text("no longer in the game")
         press(page, "Beat the model")
         expect(page.get_by_text("Nobody has joined")).to_be_visible()
         mine.close()
+
+
+def test_a_press_on_the_screen_happens_once_or_says_that_it_did_not(page):
+    heading, notice, dialog = page.locator("h1"), page.locator("#notice"), page.locator("dialog")
+    sockets, is_online = [], [True]
+
+    def connect(socket):
+        sockets.append(socket.connect_to_server() if is_online else socket.close())
+
+    page.route_web_socket("**/_stcore/stream", connect)
+    with demo(audience=True) as (address, link):
+        open_lobby(page, address)
+        for nickname in ("first", "second"):
+            phone(link).post("/join", data={"nickname": nickname})
+        expect(page.get_by_text("2 have joined")).to_be_visible()
+        click_twice(page, "second")
+        expect(dialog).to_contain_text("Remove “second”?")
+        press(dialog, "Remove")
+        expect(page.locator(".guests button")).to_have_text(["first"])
+
+        click_twice(page, "Reset")
+        page.keyboard.press("PageDown")  # not through the dialog
+        press(dialog, "Cancel")
+        expect_scene(page, "lobby")
+        expect(page.get_by_text("1 has joined")).to_be_visible()
+
+        page.evaluate(TWO_SPACES)
+        expect(notice).to_contain_text("that press did nothing")
+        expect_scene(page, "question")
+        expect(heading).to_contain_text("1 of 6")
+        for _ in range(20):
+            page.keyboard.down("PageDown")
+        page.keyboard.up("PageDown")
+        expect_scene(page, "question")
+        expect(page.get_by_text("No vote")).to_be_visible()
+        click_twice(page, "Next")
+        expect_scene(page, "question")
+        expect(heading).to_contain_text("2 of 6")
+
+        is_online.clear()
+        sockets[-1].close()
+        page.keyboard.press("PageUp")
+        expect(notice).to_contain_text("No answer yet")
+        page.keyboard.press("PageUp")
+        is_online.append(True)
+        expect(page.get_by_text("No vote")).to_be_visible()
+        expect_scene(page, "question")
+        expect(notice).to_be_empty()
+    page.keyboard.press("PageDown")
+    expect(notice).to_contain_text("open the link that it printed")
+
+
+def test_a_phone_says_what_became_of_its_vote(page, browser):
+    with demo(audience=True) as (address, link), joined(browser, link, "guest") as mine:
+        trouble, tally = mine.locator("#trouble"), page.locator("[data-part=tally]")
+        open_lobby(page, address)
+        step(page, "question")
+        expect(mine.get_by_role("heading")).to_contain_text("1 of 6")
+        mine.context.set_offline(True)
+        press(mine, "Not a planet")
+        expect(trouble).to_contain_text("Your vote has not arrived")
+        mine.context.set_offline(False)
+        expect(mine.get_by_text("Counted")).to_be_visible()
+        expect(trouble).to_be_hidden()
+        expect(tally).to_contain_text("Planet 0 Not a planet 1")
+
+        mine.context.set_offline(True)
+        mine.get_by_role("button", name="Planet", exact=True).click()
+        step(page, "question")
+        step(page, "question")
+        mine.context.set_offline(False)
+        expect(mine.get_by_role("heading")).to_contain_text("2 of 6")
+        for _ in range(2):
+            mine.wait_for_event("response")
+        expect(trouble).to_contain_text("That vote on dip 1 came too late")
+        expect(tally).to_contain_text("0 of 1 have voted")
+        press(mine, "Not a planet")
+        expect(trouble).to_be_hidden()

@@ -42,16 +42,24 @@ class Scores:
         return cls([one for one in answered if one.tally.total], room.guests)
 
     @property
-    def room(self) -> int:
+    def voters(self) -> int:
         return sum(one.tally.says_planet == one.is_planet for one in self.played)
 
     @property
     def model(self) -> int:
         return sum(one.study.says_planet == one.is_planet for one in self.played)
 
-    def points(self, guest: Guest) -> int:
-        return sum(guest.votes.get(one.question) == one.is_planet for one in self.played)
+    def of_guest(self, guest: Guest) -> "Scores":
+        """One guest against the model, on the questions that they voted on."""
+        played = [
+            one._replace(tally=Tally(int(vote), int(not vote)))
+            for one in self.played
+            if (vote := guest.votes.get(one.question)) is not None
+        ]
+        return Scores(played, [guest])
 
     def ranking(self) -> list[tuple[str, int]]:
-        points = [(guest.nickname, self.points(guest)) for guest in self.guests]
+        """Nicknames and points of those who voted, best first."""
+        own = {guest.nickname: self.of_guest(guest) for guest in self.guests}
+        points = [(nickname, scores.voters) for nickname, scores in own.items() if scores.played]
         return sorted(points, key=lambda pair: -pair[1])

@@ -1,15 +1,17 @@
 """The guests and their votes."""
 
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
-from threading import Lock
+from threading import RLock
+from time import monotonic
 from typing import NamedTuple
 
-from exoveil_app import tokens
 from exoveil_core import InputError
 
 LONGEST_NICKNAME = 16
 MOST_GUESTS = 200
+LONGEST_SILENCE = 10.0  # seconds; a phone that shows the game asks for news every second
 
 
 class Tally(NamedTuple):
@@ -29,7 +31,14 @@ class Tally(NamedTuple):
 @dataclass(eq=False)
 class Guest:
     nickname: str
+    address: str | None = None
     votes: dict[int, bool] = field(default_factory=dict)  # planet or not, by question
+    heard_at: float = field(default_factory=monotonic)
+
+    @property
+    def has_left(self) -> bool:
+        """Without ever playing. A player's phone may well be locked between questions."""
+        return not self.votes and monotonic() - self.heard_at > LONGEST_SILENCE
 
 
 class Room:
@@ -37,30 +46,35 @@ class Room:
 
     def __init__(self, places: int = MOST_GUESTS) -> None:
         self.places = places
-        self.closed: frozenset[int] = frozenset()  # questions whose answer has been shown
-        self._guests: dict[str, Guest] = {}  # by token
-        self._lock = Lock()
+        self.closed: dict[int, Tally] = {}  # by question, as it stood when the answer was shown
+        self._guests: dict[str, Guest] = {}  # by token, in the order of joining
+        self._lock = RLock()
 
     @property
     def guests(self) -> list[Guest]:
         with self._lock:
             return list(self._guests.values())
 
-    def guest(self, token: str | None) -> Guest | None:
-        return self._guests.get(token or "")
+    def hear_from(self, token: str | None) -> Guest | None:
+        """The guest with this token, who is evidently still here."""
+        if guest := self._guests.get(token or ""):
+            guest.heard_at = monotonic()
+        return guest
 
-    def join(self, nickname: str) -> str:
-        """Returns the guest's token."""
+    def join(self, token: str, nickname: str, address: str | None = None) -> Guest:
+        """A token joins once, however often it asks."""
         nickname = _tidy(nickname)
         with self._lock:
-            if len(self._guests) >= self.places:
-                raise InputError("The game is full. Share a neighbour's phone!")
-            if any(g.nickname.casefold() == nickname.casefold() for g in self._guests.values()):
-                raise InputError("Somebody has that nickname already.")
-            self._guests[token := tokens.new()] = Guest(nickname)
-        return token
+            if token not in self._guests:
+                if any(guest.nickname.casefold() == nickname.casefold() for guest in self.guests):
+                    raise InputError("Somebody has that nickname already.")
+                if len(self._guests) >= self.places:
+                    self._free_a_place(address)
+                self._guests[token] = Guest(nickname, address)
+            return self._guests[token]
 
     def remove(self, nickname: str) -> None:
+        """Their votes stay in the answers that have been shown."""
         with self._lock:
             self._guests = {t: g for t, g in self._guests.items() if g.nickname != nickname}
 
@@ -72,11 +86,27 @@ class Room:
 
     def close(self, question: int) -> None:
         with self._lock:
-            self.closed |= {question}
+            self.closed = self.closed | {question: self.tally(question)}
 
     def tally(self, question: int) -> Tally:
+        if question in self.closed:
+            return self.closed[question]
         votes = [guest.votes.get(question) for guest in self.guests]
         return Tally(votes.count(True), votes.count(False))
+
+    def _free_a_place(self, address: str | None) -> None:
+        """For a newcomer to a full room, so that nobody can keep the others out.
+
+        A limit for each address would turn away a room whose phones are behind one router. So a
+        place is taken from a guest who has left, or else from an address with more than its share.
+        """
+        held = Counter(guest.address for guest in self.guests)
+        spare = [g for g in self.guests if g.has_left or held[g.address] > held[address] + 1]
+        if not spare:
+            raise InputError("The game is full. Share a neighbour's phone!")
+        latest_first = reversed(spare)
+        leaving = max(latest_first, key=lambda g: (held[g.address], g.has_left, not g.votes))
+        self.remove(leaving.nickname)
 
 
 def _tidy(nickname: str) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from exoveil_app import tokens
 from exoveil_app.workflows.demo.exhibits import HIDING, TOUR, Exhibit
 from exoveil_app.workflows.demo.game import QUESTIONS, Scores, draw_questions
 from exoveil_app.workflows.demo.room import MOST_GUESTS, Guest, Room
+from exoveil_core import InputError
 
 if TYPE_CHECKING:
     from exoveil_app.workflows.demo.studies import Hidden, Study
@@ -28,12 +30,22 @@ class Studies:
     planet: "Planet | None"  # of the tour
 
 
+class View(NamedTuple):
+    """What is on the screen, as far as it decides what a press means."""
+
+    visit: str
+    position: int
+    is_answered: bool
+    is_loaded: bool
+
+
 @dataclass(eq=False)
 class Visit:
     """All that a reset forgets."""
 
     room: Room
     questions: list[str]
+    id: str = field(default_factory=tokens.new)
     position: int = 0  # in SCENES
     size: int = EARTHS.index(3.9)
     length: int = HOURS.index(10)
@@ -64,13 +76,31 @@ class Show:
     def reset(self) -> None:
         room = Room(self.places)
         if not self.link:
-            room.join("You")
+            room.join(tokens.new(), "You")
         self.visit = Visit(room, draw_questions(self.cast))
 
     @cached_property
     def loading(self) -> Future[None]:
         """Starts when it is first asked for, which is once the first slide is painted."""
         return self._worker.submit(self._load)
+
+    @property
+    def view(self) -> View:
+        visit = self.visit
+        return View(
+            visit.id, visit.position, visit.question in visit.room.closed, bool(self.studies)
+        )
+
+    def press(self, name: str, value: Any, seen: View) -> None:
+        """Act on a key or button that was pressed while `seen` was on the screen, or say why not.
+
+        Quick presses may run ahead through the slides, but never into an answer or past one.
+        """
+        if seen.visit != self.visit.id:
+            raise InputError("The demo had started again, so that press did nothing.")
+        if name in ("next", "vote") and self.visit.question is not None and seen != self.view:
+            raise InputError("The screen had just changed, so that press did nothing.")
+        self.act(name, value)
 
     def act(self, name: str, value: Any = None) -> None:
         visit = self.visit
@@ -85,8 +115,8 @@ class Show:
                 setattr(visit, name, int(value))
             case "move":
                 visit.place += 1
-            case "vote" if not self.link and visit.question is not None:
-                self.vote(visit.room.guests[0], visit.question, value == "planet")
+            case "vote" if not self.link and self.studies and visit.question is not None:
+                visit.room.vote(visit.room.guests[0], visit.question, value == "planet")
                 self._show_answer(visit.question)
             case "remove" if self.link:
                 visit.room.remove(value)
@@ -94,10 +124,12 @@ class Show:
                 self.reset()
 
     def vote(self, guest: Guest, question: int, is_planet: bool) -> None:
-        """Counts only for the question that is on the screen."""
+        """Counts only while the question is on the screen. One that counted may come again."""
         visit = self.visit
         if self.studies and question == visit.question:
             visit.room.vote(guest, question, is_planet)
+        if guest.votes.get(question) != is_planet:
+            raise InputError(f"That vote on dip {question + 1} came too late, and did not count.")
 
     def asked(self, visit: Visit) -> list["Study"]:
         assert self.studies
