@@ -9,7 +9,7 @@ from db.tables import Candidate, Label
 from exoveil_app.access import Actor, Role, owner
 from exoveil_app.storage import workspace
 from exoveil_app.widgets import frame, signing_in
-from exoveil_app.widgets.search.session import StarOnScreen
+from exoveil_app.widgets.search.session import Bench, StarOnScreen
 from exoveil_app.workflows.candidates import browsing, known
 from exoveil_app.workflows.search.queueing import enqueue
 from exoveil_app.workflows.vetting import labelling
@@ -135,5 +135,5 @@ def test_a_catalogue_s_names_stay_text_on_the_search_page(search, star, tmp_path
     known.import_files([tmp_path / "own.csv"], by=owner())
     found = search(replace(star, star="KIC 7", simulated=False, added_transits=(), bjd_offset=None))
     app = AppTest.from_file(CHECKOUT / "app.py", default_timeout=PATIENCE_SECONDS)
-    app.session_state.stars = [StarOnScreen(found, enqueue(found, by=owner()), "CPU")]
+    app.session_state.bench = Bench(stars=[StarOnScreen(found, enqueue(found, by=owner()), "CPU")])
     assert any("**bold**" in text.value for text in app.run().text)

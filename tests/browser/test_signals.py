@@ -21,6 +21,10 @@ def test_pasted_and_uploaded_tables_are_scored_explained_and_downloaded(page, ad
     page.locator("input[type=file]").set_input_files(table)
     expect(reasons).to_contain_text("**a**: consistency < 0.01")
     settle(page)
+    with page.expect_response("**/receipts/*"):
+        press(page, "Score these signals")
+    settle(page)
+    expect(reasons).to_contain_text("**a**: consistency < 0.01")
     with page.expect_download() as download:
         press(page, "Download with reasons")
     assert "59 Earth radii" in pd.read_csv(download.value.path())["reasons"][0]

@@ -6,10 +6,11 @@ import streamlit as st
 
 from exoveil_app.exporting.formats import Format
 from exoveil_app.figures.folds import views
-from exoveil_app.widgets import frame
+from exoveil_app.widgets import actions, frame
 from exoveil_app.wording import SUREST_CHANCE, chance
 from exoveil_app.workflows.repeats import signals
 from exoveil_app.workflows.uploaded import uploaded
+from exoveil_core import InputError
 from exoveil_core.consistency.reading import MOST_SIGNALS, parse_signals, read_signals
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
 from exoveil_core.curves.host import Host
@@ -52,30 +53,36 @@ COLUMNS = {
 def ask_for_table() -> None:
     """Leaves the scored table in the session, where it outlasts a visit to another page."""
     state, (pasting, uploading) = st.session_state, st.columns([3, 2], gap="large")
-    with pasting, st.form("pasted", border=False):
+    with pasting:
         text = st.text_area("Paste a table", key="signals_text", placeholder=EXAMPLE, height=130)
         with st.container(horizontal=True):
-            pasted = st.form_submit_button("Score these signals", type="primary")
-            pasted |= st.form_submit_button(
+            pressed = actions.button("Score these signals", type="primary")
+            pressed |= st.button(
                 "Try an example", on_click=state.__setitem__, args=["signals_text", EXAMPLE]
             )
     file = uploading.file_uploader(
         "Or upload one: KOIs, TCEs or TOIs as the archives give them, or your own",
         max_upload_size=MAX_MEGABYTES,
         help=f"Up to {MOST_SIGNALS:,} rows.",
-        on_change=state.__setitem__,
-        args=["signals_file_changed", True],
+        key="signals_file",
+        on_change=_note_the_upload,
     )
-    file = file if state.pop("signals_file_changed", False) else None
-    if not pasted and file is None:
+    if not (state.pop("signals_uploaded", False) or pressed):
         return
-    state.scored_signals, state.signals_scored = None, state.get("signals_scored", 0) + 1
     with frame.refusals_shown(), st.spinner("Scoring"):
-        if file is None:
-            state.scored_signals = signals.score_table(parse_signals(text))
-        else:
+        if not (file or text.strip()):
+            raise InputError("Paste a table or upload one first.")
+        state.scored_signals, state.signals_scored = None, state.get("signals_scored", 0) + 1
+        if file and not text.strip():  # an upload empties the field, so any text is newer
             with uploaded([(file.name, file.getvalue())]) as (path,):
                 state.scored_signals = signals.score_table(read_signals(path))
+        else:
+            state.scored_signals = signals.score_table(parse_signals(text))
+
+
+def _note_the_upload() -> None:
+    if st.session_state.signals_file:
+        st.session_state.update(signals_uploaded=True, signals_text="")
 
 
 def show_table(scored: signals.ScoredTable) -> None:

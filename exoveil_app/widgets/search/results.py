@@ -1,14 +1,13 @@
 """A searched star: its plot, beside its events and the tests of the detector."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
 from exoveil_app.access import Actor
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.search import events, marking, plot, trials
-from exoveil_app.widgets.search.session import StarOnScreen
+from exoveil_app.widgets.search.session import Bench, StarOnScreen, bench
 from exoveil_app.widgets.search.sources import files_read, show_problems
 from exoveil_app.wording.searches import search_summary
 
@@ -26,7 +25,7 @@ def show(stars: Sequence[StarOnScreen], visitor: Actor) -> None:
         return
     saved = "Not saved" if star.trial else star.queued.summary
     st.caption(f"{search_summary(star.shown)} {saved}. Searched on {star.device}.")
-    show_problems(st.session_state.get("problems", []), key="problems")
+    show_problems(bench().problems, key="problems")
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -67,14 +66,15 @@ def _toolbar(star: StarOnScreen) -> None:
         st.button("Take the transit out", on_click=star.show_trial, args=[None])
     elif st.button("Mark a dip", icon=":material/ink_highlighter:"):
         marking.mark_a_dip(star.queued.star_id)
-    files_read(star.search.curve, change=partial(_start_again, keep_inputs=True))
+    files_read(star.search.curve, change=_change_inputs)
 
 
-def _start_again(*, keep_inputs: bool = False) -> None:
-    st.session_state.earlier = st.session_state.get("stars", []) if keep_inputs else []
-    for key in (
-        "stars",
-        "problems",
-        *(() if keep_inputs else ("uploads", "listings", "star-name")),
-    ):
+def _start_again() -> None:
+    st.session_state.bench = Bench()
+    for key in ("listings", "star-name"):
         st.session_state.pop(key, None)
+
+
+def _change_inputs() -> None:
+    held = bench()
+    held.earlier, held.stars, held.problems = held.stars, [], []

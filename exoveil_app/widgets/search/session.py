@@ -1,16 +1,24 @@
-"""What the search page remembers between reruns."""
+"""What the search page remembers between reruns, and when it is reloaded."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+import streamlit as st
+
 from exoveil_app.access import Actor
+from exoveil_app.storage import workspace
+from exoveil_app.widgets.signing_in import visitor
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.search.queueing import Queued
+from exoveil_app.workflows.search.uploads import Upload
 from exoveil_app.workflows.vetting import labelling
 
 if TYPE_CHECKING:
     from exoveil_core.completeness import CompletenessMap
+
+KEPT_FOR_RELOADS = 8  # each holds its files and light curves
 
 
 @dataclass
@@ -43,3 +51,43 @@ class StarOnScreen:
         self.trial = trial
         event = trial and trial.recovery and trial.recovery.event
         self.choose(trial.result.events.index(event) if trial and event else None)
+
+
+@dataclass
+class Bench:
+    """One tab's files and results."""
+
+    uploads: list[Upload] = field(default_factory=list)
+    stars: list[StarOnScreen] = field(default_factory=list)
+    earlier: list[StarOnScreen] = field(default_factory=list)  # whose reading is being changed
+    problems: list[str] = field(default_factory=list)
+    key: str = field(default_factory=lambda: uuid4().hex[:12])
+
+
+def bench() -> Bench:
+    held: Bench = st.session_state.bench
+    return held
+
+
+def arrive() -> Bench:
+    """A reload begins a new session, which finds the bench by the page's address."""
+    if "bench" not in st.session_state:
+        asked = st.query_params.get("search")
+        found = _shelf(visitor().name, asked) if asked else []
+        st.session_state.bench = found[0] if found else Bench()
+        if asked and not found:
+            st.toast("That search is no longer on show. Its candidates are still in the queue.")
+    held = bench()
+    if held.uploads or held.stars:
+        _shelf(visitor().name, held.key)[:] = [held]
+        st.query_params["search"] = held.key
+    else:
+        st.query_params.pop("search", None)
+    return held
+
+
+@workspace.until_restored
+@lru_cache(KEPT_FOR_RELOADS)
+def _shelf(owner: str, key: str) -> list[Bench]:
+    """With room for one."""
+    return []

@@ -6,7 +6,7 @@ import streamlit as st
 
 from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search import by_name, uploading
-from exoveil_app.widgets.search.session import StarOnScreen
+from exoveil_app.widgets.search.session import StarOnScreen, bench
 from exoveil_app.widgets.search.sources import Reader, show_problems
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording.readings import was_read_otherwise
@@ -26,11 +26,13 @@ STEPS = """
 
 
 def show() -> None:
+    held = bench()
     st.title("Find planets that transit only once", anchor=False)
     choices = st.empty()
     with choices.container():
         st.write("Name a star or upload its light curves. With neither, try a simulated star.")
-        show_problems(st.session_state.pop("problems", []), key="problems")
+        show_problems(held.problems, key="problems")
+        held.problems = []
         real, simulated = st.columns([5, 3])
         with real.container(border=True):
             from_archive = by_name.name_card()
@@ -42,8 +44,7 @@ def show() -> None:
     if read := from_archive or from_files or from_example:
         problems: list[str] = []
         with choices:  # in their place, the bar is in view however far the page was scrolled
-            stars = _search(read, problems)
-        st.session_state.update(stars=stars, problems=problems)
+            held.stars, held.problems = _search(read, problems), problems
         st.rerun()
 
 
@@ -89,6 +90,7 @@ def _search(read: Reader, problems: list[str]) -> list[StarOnScreen]:
 
 
 def _withdraw_misread(curves: Sequence[LightCurve]) -> None:
-    for earlier in st.session_state.pop("earlier", []):
+    while bench().earlier:
+        earlier = bench().earlier.pop()
         if any(was_read_otherwise(earlier.search.curve, curve) for curve in curves):
             withdraw(earlier.queued, by=actor())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from exoveil_app.widgets import actions, frame
+from exoveil_app.widgets.search.session import bench
 from exoveil_app.widgets.search.sources import Reader, show_problems
 from exoveil_app.wording import count
 from exoveil_app.wording.readings import reading, reading_in_words
@@ -19,22 +20,9 @@ UNIT_HELP = (
 
 
 def upload_card() -> Reader | None:
-    state = st.session_state
     st.subheader("Your light curves", anchor=False)
-    files = st.file_uploader(
-        "FITS, CSV and other text tables, or NumPy arrays. A star's files are joined.",
-        accept_multiple_files=True,
-        max_upload_size=MAX_MEGABYTES,
-        help=f"Up to {MOST_FILES} files of {MAX_MEGABYTES} MB each, after decompression too.",
-        on_change=state.__setitem__,
-        args=["files_changed", True],
-    )
-    if state.pop("files_changed", False):
-        earlier = {(u.name, u.content): u for u in state.pop("uploads", [])}
-        given = [(file.name, file.getvalue()) for file in files]
-        with frame.refusals_shown(), st.spinner("Reading"):
-            state.uploads = read_uploads([earlier.get(file) or Upload(*file) for file in given])
-    uploads: list[Upload] = state.get("uploads", [])
+    _take_files()
+    uploads = bench().uploads
     if not uploads:
         return None
 
@@ -57,7 +45,50 @@ def upload_card() -> Reader | None:
         searching = actions.button(label, type="primary", disabled=not rows)
         if st.button("Choose columns, unit and time", icon=":material/tune:"):
             _choose(uploads)
+        _remove_button(uploads)
     return (lambda show, problems: stars_of(uploads, problems)) if searching else None
+
+
+def _take_files() -> None:
+    """Files move from the uploader to the list, which outlasts it."""
+    held, taken = bench(), st.session_state.setdefault("uploads_taken", 0)
+    files = st.file_uploader(
+        "FITS, CSV and other text tables, or NumPy arrays. A star's files are joined.",
+        accept_multiple_files=True,
+        max_upload_size=MAX_MEGABYTES,
+        help=f"Up to {MOST_FILES} files of {MAX_MEGABYTES} MB each, after decompression too.",
+        key=f"files-{taken}",
+    )
+    if not files:
+        return
+    listed = {(upload.name, upload.content): upload for upload in held.uploads}
+    for file in files:
+        listed.setdefault((file.name, file.getvalue()), Upload(file.name, file.getvalue()))
+    with frame.refusals_shown(), st.spinner("Reading"):
+        held.uploads = read_uploads(list(listed.values()))
+        st.session_state.uploads_taken += 1
+        st.rerun()
+
+
+def _remove_button(uploads: Sequence[Upload]) -> None:
+    held = bench()
+
+    def remove(*unwanted: Upload) -> None:
+        held.uploads = [upload for upload in held.uploads if upload not in unwanted]
+
+    with st.popover("Remove", icon=":material/close:"):
+        if len(uploads) > 1:
+            st.button("All files", on_click=remove, args=uploads)
+        for upload in uploads:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.button(
+                    ":material/delete:",
+                    key=f"remove-{id(upload)}",
+                    on_click=remove,
+                    args=[upload],
+                    type="tertiary",
+                )
+                st.text(upload.name)
 
 
 @st.dialog("How a file is read", width="medium")
@@ -81,7 +112,7 @@ def _choose(uploads: Sequence[Upload]) -> None:
             st.text(trial.refusal)
         everywhere = len(uploads) > 1 and st.checkbox("Also for the other files with these columns")
         if actions.button("Read it this way", type="primary", disabled=not trial.curve):
-            st.session_state.uploads = read_uploads(
+            bench().uploads = read_uploads(
                 [
                     Upload(other.name, other.content, choices)
                     if other is upload or (everywhere and other.columns() == columns)
