@@ -33,7 +33,7 @@ MEASURES = {
 }
 QUESTIONS = {"transit_auc": "transit or not", "planet_auc": "planet or not"}
 BETTER, WORSE, MIXED = "better", "worse", "better and worse"
-NOISE, TOO_FEW = "within the noise", "too few stars to tell"
+NOISE, TOO_FEW = "within the noise", "too few labels to tell"
 
 
 def chances(probabilities: Sequence[float]) -> str:
@@ -113,8 +113,13 @@ def headline(test: dict[str, Any]) -> tuple[str, str]:
         return TOO_FEW, "No label is on a held-out star yet."
     size = f"{count(test['events'], 'event')} on {count(test['stars'], 'star')}"
     areas = {name: one for name in QUESTIONS if (one := test["measures"][name])["new"] is not None}
+    lacking = "".join(
+        f" For {question}, it has {_lack(one)}."
+        for name, question in QUESTIONS.items()
+        if (one := test["measures"][name])["interval"] is None
+    )
     if not areas:
-        return TOO_FEW, f"{size}, which are all of one kind."
+        return TOO_FEW, f"{size}, which are all of one kind.{lacking}"
     changes = (
         f"from {one['current']:.4f} to {one['new']:.4f} for {QUESTIONS[name]}"
         for name, one in areas.items()
@@ -122,7 +127,7 @@ def headline(test: dict[str, Any]) -> tuple[str, str]:
     found = {judgement(name, one) for name, one in areas.items()}
     overall = next(word for word in (WORSE, BETTER, NOISE, TOO_FEW) if word in found)
     overall = MIXED if {BETTER, WORSE} <= found else overall
-    return overall, f"{size}: the ROC area goes {', and '.join(changes)}."
+    return overall, f"{size}: the ROC area goes {', and '.join(changes)}.{lacking}"
 
 
 def advice(figures: "Figures") -> str:
@@ -152,6 +157,14 @@ def calibration(figures: "Figures") -> list[str]:
     return lines
 
 
+def _lack(measure: dict[str, Any]) -> str:
+    if "scarcest" not in measure:  # compared by a release that did not record it
+        return TOO_FEW
+    labels, stars = measure["scarcest"]
+    where = "" if labels == "stars" else f" (on {count(stars, 'star')})"
+    return f"too few {labels} to tell{where}" if stars else f"no {labels}"
+
+
 def _percent(probability: float) -> str:
     """Never rounded to a certainty."""
     return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
@@ -163,7 +176,7 @@ def _number(name: str, value: float | None) -> str:
 
 def _change(name: str, measure: dict[str, Any]) -> str:
     if measure["interval"] is None:
-        return TOO_FEW
+        return _lack(measure)
     low, high = (format(end, f"+z{MEASURES[name].layout}") for end in measure["interval"])
     if low == high == format(0, f"+{MEASURES[name].layout}"):
         return "none"

@@ -23,7 +23,8 @@ def compare(
 ) -> dict[str, Any]:
     """Each measure of both, with the 95% interval of new less current when stars are redrawn.
 
-    Only the rows in `tests_sets` measure the conformal sets.
+    Only the rows in `tests_sets` measure the conformal sets. A measure's `scarcest` names the
+    labels that it has on the fewest stars, and how many: they are why an interval is missing.
     """
     if not len(test):
         return {"events": 0, "stars": 0, "measures": {}, "curves": []}
@@ -33,11 +34,14 @@ def compare(
     draws = np.random.default_rng(0).multinomial(len(names), even, RESAMPLES)
     weights = [test.weights, *(test.weights * times[star] for times in draws)]
     before, after = (_measures(one, test, tests_sets) for one in verdicts)
-    measures = {}
+    measures, needs = {}, _needs(verdicts, test, tests_sets)
     with np.errstate(invalid="ignore", divide="ignore"):
         for name in before:
             values = np.array([[m[name](weight) for m in (before, after)] for weight in weights])
             measures[name] = _summary(values, has_interval=len(names) >= FEWEST_STARS)
+            groups = needs[name] if len(names) >= FEWEST_STARS else {"stars": slice(None)}
+            stars = {group: len(set(star[rows])) for group, rows in groups.items()}
+            measures[name]["scarcest"] = list(min(stars.items(), key=lambda item: item[1]))
     curves = [_curves(one.score, test) for one in verdicts if 0 < test.is_transit.mean() < 1]
     return {"events": len(test), "stars": len(names), "measures": measures, "curves": curves}
 
@@ -72,6 +76,26 @@ def _measures(verdicts: Verdicts, test: Examples, tests_sets: np.ndarray) -> dic
             for kind in Kind
         },
         "set_size": mean(verdicts.plausible.sum(axis=1), tests_sets, weighted=False),
+    }
+
+
+def _needs(
+    verdicts: list[Verdicts], test: Examples, tests_sets: np.ndarray
+) -> dict[str, dict[str, Any]]:
+    """For each measure, the rows of each kind of label without which it has no value."""
+    transit, planet = test.is_transit, test.kinds == Kind.PLANET
+    plurals = "planets", "binaries", "non-transits"
+    return {
+        "transit_auc": {"planets or binaries": transit, "non-transits": ~transit},
+        "planet_auc": {"planets": planet, "binaries or non-transits": ~planet},
+        "precision": {"candidates": min((one.is_candidate for one in verdicts), key=np.sum)},
+        "recall": {"planets or binaries": transit},
+        "brier": {"stars": slice(None)},
+        **{
+            f"{kind.name.lower()}_coverage": {plural: tests_sets & (test.kinds == kind)}
+            for kind, plural in zip(Kind, plurals, strict=True)
+        },
+        "set_size": {"stars": tests_sets},
     }
 
 

@@ -4,6 +4,7 @@ import signal
 from dataclasses import replace
 from threading import Event
 
+import numpy as np
 import pytest
 from sqlalchemy import select, update
 from typer.testing import CliRunner
@@ -24,6 +25,9 @@ from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import select_rows
 from exoveil_core.verdict import retraining
+from exoveil_core.verdict.comparison import compare
+from exoveil_core.verdict.examples import Examples
+from exoveil_core.verdict.kinds import Kind
 from exoveil_core.verdict.version import Version
 from tests.learning import events, fill, store, stored_verdicts
 from tests.stars import observed
@@ -75,6 +79,21 @@ def test_the_headline_weighs_both_questions(transit, planet, judgement, advice):
     test = {"events": 20, "stars": 20, "measures": measures}
     assert verdicts.headline(test)[0] == judgement
     assert advice in verdicts.advice({"team": test, "base": test})
+
+
+@pytest.mark.parametrize(
+    ("stars", "planets", "lack"),
+    [(43, 2, "too few planets or binaries to tell (on 2 stars)"), (43, 0, "no planets or binaries"),
+     (8, 4, "too few stars to tell")],
+)  # fmt: skip
+def test_a_comparison_that_cannot_tell_says_which_labels_it_lacks(stars, planets, lack):
+    kinds = np.where(np.arange(stars) < planets, Kind.PLANET, Kind.NOT_A_TRANSIT)
+    everything = np.ones(stars, bool)
+    test = Examples.labelled(events(stars)[0], kinds, np.arange(stars).astype(str), everything)
+    figures = compare(Version.as_shipped(), Version.as_shipped(), test, everything)
+    judgement, sentence = verdicts.headline(figures)
+    assert judgement == verdicts.TOO_FEW
+    assert f"For transit or not, it has {lack}." in sentence
 
 
 def test_rolling_back_retraces_the_promotions(untrained):
