@@ -10,6 +10,7 @@ from db.tables import Label
 
 CHOICES = tuple(label for label in Label if label is not Label.DISPUTED)
 ANSWERS = tuple(label for label in CHOICES if label is not Label.UNSURE)
+LABEL_OF_WORD = {word: label for label in Label for word in (label.name.lower(), label.value)}
 
 
 class Opinion(NamedTuple):

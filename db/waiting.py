@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, func, insert, select, union
+from sqlalchemy import Row, bindparam, delete, func, insert, null, select, union
 from sqlalchemy.orm import Session
 
 from db.batches import in_batches
 from db.blindness import withheld_from
 from db.consensus import label_of
 from db.exports import histories
-from db.tables import Candidate, Fingerprint, Label, Star, Vote
+from db.tables import Candidate, Fingerprint, Star, Vote
 from db.tables.rounds import TrailEntry
 from db.tables.signals import WaitingVote
+from db.tables.votes import Account
 
-VOTE_COLUMNS = (
-    "uid", "created_at", "vetter", "label", "is_undo", "is_decision", "is_note", "note",
-    "round_started", "foreign_model",
-)  # fmt: skip
+ACT_COLUMNS = "label", "is_undo", "is_decision", "is_note"
+VOTE_COLUMNS = "uid", "created_at", "vetter", *ACT_COLUMNS, "note", "round_started", "foreign_model"
 
 
 def count(session: Session) -> int:
@@ -74,15 +73,28 @@ def add_to_history(session: Session, found: Mapping[WaitingVote, Candidate], mod
             rows[candidate_id].label = label_of(history)
 
 
-def stored_acts(session: Session) -> dict[str, tuple[Label | None, bool, bool]]:
-    """By uid, of every vote, waiting or not: its label, and whether it is an undo or a decision."""
+def stored_acts(session: Session) -> dict[str, Row[*tuple[Any, ...]]]:
+    """By uid, of every vote: its vetter, candidate_id (None while it waits) and `ACT_COLUMNS`."""
     return {
-        uid: (label, is_undo, is_decision)
-        for table in (Vote, WaitingVote)
-        for uid, label, is_undo, is_decision in session.execute(
-            select(table.uid, table.label, table.is_undo, table.is_decision)
+        act.uid: act
+        for table, candidate in ((Vote, Vote.candidate_id), (WaitingVote, null()))
+        for act in session.execute(
+            select(table.uid, table.vetter, candidate.label("candidate_id")).add_columns(
+                *(getattr(table, name) for name in ACT_COLUMNS)
+            )
         )
     }
+
+
+def accounts(session: Session) -> dict[str, str]:
+    """By vetter."""
+    return dict(session.execute(select(Account.vetter, Account.key)).all())
+
+
+def first_cast_here(session: Session, vetter: str) -> str | None:
+    """The uid of this person's first act that was not imported."""
+    own = select(Vote.uid).filter_by(vetter=vetter, foreign_model=None)
+    return session.scalar(own.order_by(Vote.id).limit(1))
 
 
 def voters(session: Session) -> Sequence[str]:

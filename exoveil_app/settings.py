@@ -17,6 +17,11 @@ def user() -> str:
     return os.environ.get("EXOVEIL_USER") or getpass.getuser()
 
 
+def user_is_a_login() -> bool:
+    """And not a name that was chosen, so somebody on another computer may have it too."""
+    return not os.environ.get("EXOVEIL_USER")
+
+
 def mast_server() -> str | None:
     """A mirror to ask instead of MAST itself."""
     return os.environ.get("EXOVEIL_MAST_URL") or None

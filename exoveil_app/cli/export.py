@@ -39,12 +39,12 @@ def export(
 ) -> None:
     """Write the candidates with their votes and provenance, or one's light curve."""
     from db.browsing import Selection
-    from db.tables import Label
+    from db.consensus import LABEL_OF_WORD
     from exoveil_app.workflows.candidates import browsing, exports
     from exoveil_core.known.matching import Status
 
     _require_database()
-    names = {"none": None} | {word: one for one in Label for word in (one.name.lower(), one.value)}
+    names = {"none": None} | LABEL_OF_WORD
     selection = Selection(
         labels=_chosen("--label", label, names),
         known=_chosen("--known", known, {status.value: status for status in Status}),
@@ -72,7 +72,7 @@ def export(
 
 @labels.command("export")
 def export_labels(file: Output = None) -> None:
-    """Write every vote, undo and decision as CSV."""
+    """Write every vote, note, undo and decision as CSV."""
     from exoveil_app.workflows.candidates import labels
 
     _require_database()

@@ -5,12 +5,13 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
-from db.consensus import CHOICES
+from db.consensus import CHOICES, LABEL_OF_WORD
 from exoveil_app.exporting.spreadsheets import guarded, marked_as_utf8, unguarded
 from exoveil_app.units import HOURS_PER_DAY
 from exoveil_core import InputError
@@ -20,7 +21,7 @@ from exoveil_core.sheets import read_sheet
 
 COLUMNS = (
     "id", "star", "time_bjd", "label", "vetter", "note", "act", "cast_at", "model",
-    "simulated", "star_data", "time", "duration_hours", "period_days", "round_started",
+    "simulated", "star_data", "time", "duration_hours", "period_days", "round_started", "account",
 )  # fmt: skip
 NUMBERS = ("time_bjd", "time", "duration_hours", "period_days", "model")
 ACTS = ("vote", "undo", "decision", "note")
@@ -33,10 +34,10 @@ YES_OR_NO = {
     "0": False,
     "": False,
 }
-LABELS = {label.value: label for label in CHOICES}
 LONGEST = {"id": 100, "star": 500, "vetter": 100, "note": 2000}
 # Prefixes keep a spreadsheet from taking hexadecimal digits for a number.
 ID, DATA = "vote-", "data-"
+ACCOUNT = "login-[0-9a-f]{8}-[0-9a-f]{12}"  # of the computer, and of the first vote cast there
 INSTANT = "%Y-%m-%dT%H:%M:%S.%fZ"
 
 
@@ -49,7 +50,10 @@ def write_labels(votes: Iterable[Mapping[str, Any]]) -> bytes:
 
 
 def read_labels(content: bytes) -> dict[int, dict[str, Any]]:
-    """By line number, the columns of a `WaitingVote`. Errors state just the cause."""
+    """By line number, the columns of a `WaitingVote`, with `is_typed` and `account`.
+
+    The account is None in a file from before there were any. Errors state just the cause.
+    """
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -68,7 +72,22 @@ def read_labels(content: bytes) -> dict[int, dict[str, Any]]:
             votes[line] = _vote(dict(zip(COLUMNS, map(_plain, cells), strict=True)))
         except InputError as cause:
             raise InputError(f"line {line} {cause}") from None
+        if "account" not in sheet.keys and not votes[line]["is_typed"]:
+            votes[line]["account"] = None
+    _keep_order([vote for vote in votes.values() if vote["is_typed"]])
     return votes
+
+
+def _keep_order(typed: list[dict[str, Any]]) -> None:
+    """Typed rows count from the top down, and one that is said again is a vote of its own."""
+    now, tick = datetime.now(UTC), timedelta(microseconds=1)
+    said, dated = Counter[str](), Counter[datetime]()
+    for vote in typed:
+        uid, when = vote["uid"], vote["created_at"] or now
+        vote["uid"] = f"{uid}-{said[uid]}" if said[uid] else uid
+        vote["created_at"] = when + dated[when] * tick
+        said[uid] += 1
+        dated[when] += 1
 
 
 def _cells(vote: Mapping[str, Any]) -> tuple[object, ...]:
@@ -92,6 +111,7 @@ def _cells(vote: Mapping[str, Any]) -> tuple[object, ...]:
         rounded("duration", HOURS_PER_DAY),
         rounded("period"),
         vote["round_started"] and f"{vote['round_started']:{INSTANT}}",
+        vote["account"],
     )
 
 
@@ -112,17 +132,20 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
         except (ValueError, OverflowError):
             raise refuse(key, "a time such as 2026-03-31T14:05:00Z") from None
 
-    act, label = row["act"].lower() or "vote", " ".join(row["label"].lower().split())
+    act = row["act"].lower() or "vote"
+    label = LABEL_OF_WORD.get(" ".join(row["label"].lower().split()))
+    needs_label = row["label"] or act == "vote"
     data = re.fullmatch(rf"{DATA}([0-9a-f]{{16}})", row["star_data"].lower())
     catalogued = as_catalogue_id(row["star"])
     for key, is_fine, wanted in (
         ("act", act in ACTS, "vote, undo, decision or note"),
         ("label", not label or act != "note", "blank for a note"),
         ("note", row["note"] or act != "note", "some text"),
-        ("label", label in LABELS or (not label and act != "vote"), f"one of: {', '.join(LABELS)}"),
+        ("label", label in CHOICES or not needs_label, f"one of: {', '.join(CHOICES)}"),
         ("vetter", row["vetter"], "a name"),
         ("id", re.fullmatch(rf"({ID}[\w-]+)?", row["id"], re.IGNORECASE), "as exported, or blank"),
         ("cast_at", row["cast_at"] or not row["id"], "as exported"),
+        ("account", re.fullmatch(f"({ACCOUNT})?", row["account"].lower()), "as exported"),
         ("star_data", data or not row["star_data"], "as exported"),
         ("star", row["star"] and (data or catalogued), "a KIC, EPIC or TIC number"),
         ("time", row["time"] is not None or not data, "a time in days"),
@@ -141,7 +164,7 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
         "time": row["time"],
         "bjd": row["time_bjd"],
         "vetter": unicodedata.normalize("NFC", row["vetter"]),
-        "label": LABELS.get(label),
+        "label": label,
         "is_undo": act == "undo",
         "is_decision": act == "decision",
         "note": row["note"],
@@ -151,7 +174,9 @@ def _vote(row: dict[str, Any]) -> dict[str, Any]:
     typed = blake2b(repr([*map(str, vote.values()), when]).encode(), digest_size=16)
     return vote | {
         "uid": row["id"][len(ID) :].lower() or typed.hexdigest(),
-        "created_at": when or datetime.now(UTC),
+        "created_at": when,
+        "is_typed": not row["id"],
+        "account": row["account"].lower(),
         "is_note": act == "note",
         "round_started": instant("round_started"),
         "duration": row["duration_hours"] and row["duration_hours"] / HOURS_PER_DAY,

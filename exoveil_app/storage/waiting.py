@@ -15,6 +15,7 @@ from exoveil_app.storage import identity, packing
 from exoveil_app.storage.candidates import tolerance
 
 SAME_PERIOD = 0.01
+ALIKE_DURATIONS = 2  # their ratio, for two transits of one planet
 
 
 def adopt(session: Session, star_ids: Collection[int] | None = None) -> None:
@@ -57,7 +58,7 @@ def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:
 
 
 def _candidate_of(vote: WaitingVote, rows: Sequence[Candidate]) -> Candidate | None:
-    """The nearest that is near enough."""
+    """The nearest that is near enough: the dip itself, or else another transit of its planet."""
     costs = {}
     for row in (row for row in rows if row.star.simulated == vote.simulated):
         if vote.bjd is not None and row.star.bjd_offset is not None:
@@ -66,14 +67,25 @@ def _candidate_of(vote: WaitingVote, rows: Sequence[Candidate]) -> Candidate | N
             late = vote.time - row.time
         else:
             continue
-        period = row.repeat_period
-        if period and vote.period and abs(vote.period / period - 1) < SAME_PERIOD:
-            late -= round(late / period) * period  # each computer keeps its own best transit
         duration = vote.duration or row.duration
-        distance = abs(late) / tolerance(duration, row.duration)
-        if distance < 1:
-            costs[row] = (
-                row.star.name != vote.star,
-                distance + abs(np.log(duration / row.duration)),
-            )
+        near, unlike = tolerance(duration, row.duration), abs(np.log(duration / row.duration))
+        both_repeat = bool(row.repeat_period and vote.period)
+        period = _common_period(row.repeat_period, vote.period)
+        cycles = 0
+        if period and (both_repeat or unlike < np.log(ALIKE_DURATIONS)):
+            cycles = round(late / period)
+            late -= cycles * period
+        if abs(late) < near:
+            indirect = bool(cycles) * (1 if both_repeat else 2)
+            costs[row] = (row.star.name != vote.star, indirect, abs(late) / near + unlike)
     return min(costs, key=costs.__getitem__, default=None)
+
+
+def _common_period(ours: float | None, theirs: float | None) -> float | None:
+    """Either side may have seen too few transits to know the period, or know a multiple of it."""
+    if not (ours and theirs):
+        return ours or theirs
+    multiple = max(ours, theirs) / min(ours, theirs)
+    if abs(multiple - round(multiple)) >= SAME_PERIOD:
+        return None
+    return ours if round(multiple) == 1 else min(ours, theirs)

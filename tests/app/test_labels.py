@@ -5,10 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from db.tables import Label
+from db import copying
+from db.consensus import LABEL_OF_WORD, standing
+from db.tables import Candidate, Label
 from exoveil_app.access import Actor, NotAllowed, Role, owner
 from exoveil_app.exporting.spreadsheets import guarded, unguarded
+from exoveil_app.storage import workspace
 from exoveil_app.workflows.candidates import labels
+from exoveil_app.workflows.team import backups
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.lightcurve import select_rows
@@ -16,6 +20,8 @@ from tests.running import run
 from tests.signals import add_star
 from tests.stars import one_transit, queue
 
+WORDS = [word for word in LABEL_OF_WORD if word != "disputed"]
+RELEASED_COLUMNS = 14
 NOTE = '=SUM(A1), "deep";@x\n# 2 – très\n\n- net'
 
 
@@ -89,12 +95,19 @@ def test_a_star_with_no_name_is_known_by_its_data(other_laptop):
     assert [labelling.candidate(n).label for n in ids] == [None, Label.PLANET]
 
 
-def test_each_laptop_may_keep_another_transit_of_one_planet(other_laptop):
-    vote(add_star("KIC 1", [100], dips=9, repeat_period=7.0)[0], Label.PLANET)
+@pytest.mark.parametrize(
+    ("theirs", "ours", "duration", "is_found"),
+    [(7, 7.001, 0.5, True), (None, 7, 0.5, True), (7, None, 0.5, True), (14, 7, 0.5, True),
+     (7, 10, 0.5, False), (None, 7, 0.1, False), (None, None, 0.5, False)],
+)  # fmt: skip
+def test_each_laptop_may_keep_another_transit_of_one_planet(
+    other_laptop, theirs, ours, duration, is_found
+):
+    vote(add_star("KIC 1", [100], repeat_period=theirs)[0], Label.PLANET)
     file = other_laptop()
-    (same,) = add_star("KIC 1", [170.02], dips=9, repeat_period=7.001)
+    (same,) = add_star("KIC 1", [170.02], duration=duration, repeat_period=ours)
     labels.import_labels(file, by=owner())
-    assert labelling.candidate(same).label is Label.PLANET
+    assert labelling.candidate(same).label is (Label.PLANET if is_found else None)
 
 
 def test_a_file_that_a_spreadsheet_saved_again(other_laptop):
@@ -117,6 +130,119 @@ def test_typed_rows_need_four_columns_and_count_once(each_database, tmp_path):
     merged = [labels.import_labels(tmp_path / "typed.csv", by=owner()) for _ in range(2)]
     assert merged == [labels.Merged(1, 0, 0), labels.Merged(0, 0, 1)]
     assert labelling.candidate(one).label is Label.UNSURE
+
+
+def typed(tmp_path, *rows, header="star,time_bjd,label,vetter"):
+    (tmp_path / "typed.csv").write_text("\n".join([header, *rows, ""]))
+    return labels.import_labels(tmp_path / "typed.csv", by=owner())
+
+
+@pytest.mark.parametrize("cast_at", ["", "2026-03-31"])
+def test_typed_rows_count_from_the_top_down(tmp_path, cast_at):
+    draw, header = random.Random(0), "star,time_bjd,label,vetter,cast_at"
+    for star in range(1, 9):
+        (one,) = add_star(f"KIC {star}", [100])
+        words = ["planet", "binary", "planet"] if star == 1 else draw.choices(WORDS, k=6)
+        rows = [f"KIC {star},2454933,{word},vetter-1,{cast_at}" for word in words]
+        assert typed(tmp_path, *rows, header=header) == labels.Merged(len(rows), 0, 0)
+        assert typed(tmp_path, *rows, header=header) == labels.Merged(0, 0, len(rows))
+        assert labelling.candidate(one).label is LABEL_OF_WORD[words[-1]]
+
+
+def test_a_typed_vote_that_a_later_one_replaced_is_named(each_database, tmp_path):
+    add_star("KIC 1", [100])
+    merged = [typed(tmp_path, f"KIC 1,2454933,{w},a") for w in ("planet", "binary", "planet")]
+    assert [one.outdated for one in merged] == [(), (), (2,)]
+    assert "Later votes have replaced 1 typed vote (line 2)" in merged[-1].summary
+
+
+def test_a_typed_time_finds_any_transit_of_a_planet_but_first_a_dip_of_its_own(tmp_path):
+    planet, single = add_star("KIC 1", [214.9, 170.9], duration=0.12)
+    with workspace.database().writing() as session:
+        session.get(Candidate, planet).repeat_period = 2.2
+    times = {"a": 2454966.5, "b": 2454968.7, "between": 2454967.6, "c": 2455003.9}
+    merged = typed(tmp_path, *(f"KIC 1,{time},planet,{name}" for name, time in times.items()))
+    assert merged == labels.Merged(3, 1, 0)
+    assert [[v.vetter for v in labelling.history(n)] for n in (planet, single)] == [
+        ["b", "a"],
+        ["c"],
+    ]
+
+
+@pytest.fixture
+def at_laptop(tmp_path, monkeypatch):
+    """Everybody's login is ubuntu. Each home has the same two candidates."""
+    monkeypatch.setenv("LOGNAME", "ubuntu")
+
+    def sit(home, computer):
+        monkeypatch.delenv("EXOVEIL_USER", raising=False)
+        monkeypatch.setenv("EXOVEIL_HOME", str(tmp_path / home))
+        monkeypatch.setattr(labels, "_computer", lambda: computer * 8)
+        if not labelling.candidate(1):
+            add_star("KIC 1", [100, 200])
+
+    return sit
+
+
+def exported(file, columns=None):
+    file.write_bytes(labels.export_labels(by=owner()))
+    rows = [row[:columns] for row in csv.reader(io.StringIO(file.read_text("utf-8-sig")))]
+    with file.open("w", newline="") as saved:
+        csv.writer(saved).writerows(rows)
+    return file
+
+
+def ballot(candidate_id):
+    return standing(labelling.history(candidate_id))
+
+
+@pytest.mark.parametrize("their_computer", "ab")
+@pytest.mark.parametrize("columns", [None, RELEASED_COLUMNS])
+def test_two_computers_with_one_login_are_two_people(at_laptop, tmp_path, their_computer, columns):
+    at_laptop("mine", "a")
+    vote(1, Label.PLANET, "ubuntu")
+    for label in Label.BINARY, Label.OTHER:
+        at_laptop("theirs", their_computer)
+        vote(1, label, "ubuntu")
+        file = exported(tmp_path / "theirs.csv", columns)
+        at_laptop("mine", "a")
+        merged = labels.import_labels(file, by=owner())
+        (other,) = set(ballot(1)) - {"ubuntu"}
+        assert ballot(1) == {"ubuntu": Label.PLANET, other: label}
+        assert (f"“{other}”" in merged.summary) == (label is Label.BINARY)
+
+    file = exported(tmp_path / "mine.csv")
+    at_laptop("theirs", their_computer)
+    assert labels.import_labels(file, by=owner()).added == 1
+    assert (len(ballot(1)), ballot(1)["ubuntu"]) == (2, Label.OTHER)
+
+
+@pytest.mark.parametrize("into", ["restored", "fresh", "named"])
+@pytest.mark.parametrize("way", ["direct", "released", "through a colleague"])
+def test_ones_own_file_never_doubles_ones_vote(at_laptop, tmp_path, monkeypatch, into, way):
+    at_laptop("mine", "a")
+    vote(1, Label.PLANET, "ubuntu")
+    copying.snapshot(workspace.database(), tmp_path / "backup.sqlite")
+    vote(2, Label.PLANET, "ubuntu")
+    file = exported(tmp_path / "mine.csv", RELEASED_COLUMNS if way == "released" else None)
+    if way == "through a colleague":
+        at_laptop("theirs", "b")
+        labels.import_labels(file, by=owner())
+        assert "ubuntu" not in ballot(1)
+        file = exported(tmp_path / "theirs.csv")
+
+    at_laptop(into, "a" if into == "fresh" else "c")
+    if into == "restored":
+        backups.restore(tmp_path / "backup.sqlite", by=owner())
+    if into == "named":
+        monkeypatch.setenv("EXOVEIL_USER", "ubuntu")
+    assert labels.import_labels(file, by=owner()).namesakes == ()
+    vote(2, Label.BINARY, "ubuntu")
+    assert ballot(2) == {"ubuntu": Label.BINARY}
+    file = exported(tmp_path / "new.csv")
+    at_laptop("mine", "a")
+    labels.import_labels(file, by=owner())
+    assert ballot(2) == {"ubuntu": Label.BINARY}
 
 
 def test_a_name_in_another_case_is_no_second_vote(each_database, tmp_path):

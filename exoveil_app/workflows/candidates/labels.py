@@ -1,6 +1,17 @@
-"""Labels out and in as CSV, so that the work of two computers merges."""
+"""Labels out and in as CSV, so that the work of two computers merges.
 
+A name that somebody chose is one person everywhere. A login is not, since many computers have an
+"ubuntu", so votes under one travel with its account. That follows from the first vote cast there,
+and so outlives a restore or a move; with it goes the computer, which knows a fresh home's owner.
+"""
+
+import platform
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +19,25 @@ from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from db import people, waiting
+from db.batches import in_batches
+from db.consensus import standing
+from db.exports import histories
+from db.tables import Candidate
 from db.tables.signals import WaitingVote
+from db.tables.votes import Account
+from exoveil_app import settings
 from exoveil_app.access import Actor, Role, require
 from exoveil_app.exporting.labels import read_labels, write_labels
 from exoveil_app.storage import waiting as stored
 from exoveil_app.storage import workspace
+from exoveil_app.wording import count
 from exoveil_app.workflows.team.membership import plain
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.formats.unpacking import unpack
+
+Act = dict[str, Any]  # as `read_labels` gives it
+LINES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,8 @@ class Merged:
     added: int  # to a candidate's history
     waiting: int  # for a candidate that is not stored here
     already_here: int
+    namesakes: tuple[str, ...] = ()  # the names given to people whose login was taken here
+    outdated: tuple[int, ...] = ()  # lines of typed votes that a later vote has replaced
 
     @property
     def summary(self) -> str:
@@ -33,13 +56,22 @@ class Merged:
                 f" Kept {self.waiting:,} whose candidates are not stored here: "
                 "they count as soon as a search finds those."
             )
+        for name in self.namesakes:
+            summary += f" Two computers have one login, so the other's votes are by “{name}”."
+        if self.outdated:
+            lines = ", ".join(map(str, self.outdated[:LINES_NAMED]))
+            summary += (
+                f" Later votes have replaced {count(len(self.outdated), 'typed vote')} (line "
+                f"{lines}). To cast one again, give it the present time as its cast_at."
+            )
         return summary
 
 
 def export_labels(*, by: Actor) -> bytes:
     labelling.reveal(by=by)
     with workspace.database().reading() as session:
-        return write_labels(stored.portable(session, by.name))
+        accounts, acts = _accounts(session), stored.portable(session, by.name)
+    return write_labels(act | {"account": accounts.get(act["vetter"])} for act in acts)
 
 
 def import_labels(path: Path, *, by: Actor) -> Merged:
@@ -51,21 +83,24 @@ def import_labels(path: Path, *, by: Actor) -> Merged:
     except InputError as cause:
         raise InputError(f"{refusal}: {cause}.") from None
     with workspace.database().writing() as session:
-        acts, new = waiting.stored_acts(session), []
+        known, new = waiting.stored_acts(session), dict[str, Act]()
         for line, row in rows.items():
-            act = row["label"], row["is_undo"], row["is_decision"]
-            if row["uid"] not in acts:
-                new.append(row)
-            if acts.setdefault(row["uid"], act) != act:
+            uid = row["uid"]
+            first = known[uid]._mapping if uid in known else new.setdefault(uid, row)
+            if any(first[name] != row[name] for name in waiting.ACT_COLUMNS):
                 raise InputError(
                     f"{refusal}: line {line} changes a vote that was already cast. "
                     "To make it a new vote, empty its id and cast_at."
                 )
+        _respell(session, list(rows.values()), by)
+        _guess_account(list(rows.values()), known)
+        namesakes = _tell_apart(session, list(new.values()))
         if new:
-            session.connection().execute(insert(WaitingVote), _respelt(session, new, by))
+            session.connection().execute(insert(WaitingVote), list(new.values()))
         stored.adopt(session)
-        left = {vote.uid for vote in waiting.all_waiting(session)} & {row["uid"] for row in new}
-    return Merged(len(new) - len(left), len(left), len(rows) - len(new))
+        left = {vote.uid for vote in waiting.all_waiting(session)} & set(new)
+        outdated = _outdated(session, rows)
+    return Merged(len(new) - len(left), len(left), len(rows) - len(new), namesakes, outdated)
 
 
 def waiting_count() -> int:
@@ -73,8 +108,76 @@ def waiting_count() -> int:
         return waiting.count(session)
 
 
-def _respelt(session: Session, rows: list[dict[str, Any]], by: Actor) -> list[dict[str, Any]]:
+def _respell(session: Session, acts: list[Act], by: Actor) -> None:
     """Each name as it is written here, or one person would have two votes."""
     team = [person.name for person in people.everyone(session)]
     names = {plain(name): name for name in (*waiting.voters(session), by.name, *team)}
-    return [row | {"vetter": names.setdefault(plain(row["vetter"]), row["vetter"])} for row in rows]
+    for act in acts:
+        act["vetter"] = names.setdefault(plain(act["vetter"]), act["vetter"])
+
+
+def _guess_account(acts: list[Act], known: Mapping[str, Any]) -> None:
+    """A file with no accounts holds all of somebody's votes: if none is ours, they are not us."""
+    login = _login()
+    theirs = [act for act in acts if act["account"] is None and act["vetter"] == login]
+    names_here = {known[act["uid"]].vetter for act in theirs if act["uid"] in known}
+    if theirs and login not in names_here:
+        account = _account(min(theirs, key=lambda act: act["created_at"])["uid"])
+        for act in theirs:
+            act["account"] = account
+
+
+def _tell_apart(session: Session, acts: list[Act]) -> tuple[str, ...]:
+    """A name goes to the first account that comes with it. Returns those made up for the rest."""
+    accounts, by_account, made_up = _accounts(session), defaultdict(list), []
+    for act in (act for act in acts if act["account"]):
+        by_account[act["account"]].append(act)
+    for account, theirs in by_account.items():
+        _, computer, person = account.split("-")
+        name = next((name for name, key in accounts.items() if key.endswith(person)), None)
+        if name is None:
+            tag = f" ({person[:6]})"
+            name = theirs[0]["vetter"].removesuffix(tag)
+            if name in accounts or (name == _login() and computer != _computer()):
+                made_up.append(name := name + tag)
+            accounts[name] = account
+            session.merge(Account(vetter=name, key=account))
+        for act in theirs:
+            act["vetter"] = name
+    return tuple(made_up)
+
+
+def _outdated(session: Session, rows: dict[int, Act]) -> tuple[int, ...]:
+    """The lines where a typed vote is somebody's last word in the file, and does not stand."""
+    typed = {line: row for line, row in rows.items() if row["is_typed"] and row["label"]}
+    known = waiting.stored_acts(session) if typed else {}
+    last = {
+        (act.candidate_id, act.vetter): (line, act.label)
+        for line in sorted(typed, key=lambda line: typed[line]["created_at"])
+        if (act := known[typed[line]["uid"]]).candidate_id and not act.is_decision
+    }
+    now = {}
+    for some in in_batches({number for number, _ in last}):
+        found = histories(session, Candidate.id.in_(some))
+        now |= {number: standing(history) for number, history in found.items()}
+    return tuple(sorted(line for (n, by), (line, label) in last.items() if now[n].get(by) != label))
+
+
+def _accounts(session: Session) -> dict[str, str]:
+    """By vetter: the imported ones, and this computer's own once it has a vote."""
+    login, imported = _login(), waiting.accounts(session)
+    first = login and waiting.first_cast_here(session, login)
+    return {login: _account(first)} | imported if login and first else imported
+
+
+def _login() -> str | None:
+    return settings.user() if settings.user_is_a_login() else None
+
+
+def _account(first_uid: str) -> str:
+    return f"login-{_computer()}-{blake2b(first_uid.encode(), digest_size=6).hexdigest()}"
+
+
+@cache
+def _computer() -> str:
+    return blake2b(f"{platform.node()} {uuid.getnode()}".encode(), digest_size=4).hexdigest()
