@@ -31,5 +31,6 @@ def sign_out(session: Session, token_hash: str) -> None:
     session.execute(delete(SignIn).where(SignIn.token_hash == token_hash))
 
 
-def sign_out_everywhere(session: Session, person: Person) -> None:
-    session.execute(delete(SignIn).where(SignIn.person_id == person.id))
+def sign_out_everywhere(session: Session, person: Person, *, but: str | None = None) -> None:
+    """`but` is the hash of a token that stays."""
+    session.execute(delete(SignIn).where(SignIn.person_id == person.id, SignIn.token_hash != but))

@@ -18,6 +18,7 @@ else:
     with right:
         st.subheader("People", anchor=False)
         team.people(me)
+    team.new_links()
 with right:
     st.subheader("Backups", anchor=False)
     backups.show(me)

@@ -1,5 +1,6 @@
 """`exoveil team`."""
 
+import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -96,5 +97,7 @@ def _print_link(invitation: "Invitation", qr: bool) -> None:
 
     link = invitation.link(addresses.of_the_team())
     print(link)
+    if invitation.lets_back_in:
+        print(f"{invitation.actor.name} was revoked, and this lets them back in.", file=sys.stderr)
     if qr:
         qr_codes.print_in_terminal(link)

@@ -25,9 +25,14 @@ def actor() -> Actor:
 def visitor() -> Actor:
     if not needs_sign_in():
         return owner()
+    return who(token())
+
+
+def token() -> str | None:
+    """This browser's sign-in."""
     # Kept, because a long search outlasts a dropped connection, and the cookies go with that.
     st.session_state.token = cookies.read(st.context.cookies) or st.session_state.get("token")
-    return who(st.session_state.token)
+    return st.session_state.token
 
 
 def start_over_if_restored() -> None:

@@ -1,17 +1,18 @@
 """The Team page's parts."""
 
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from db.tables.people import Person
-from exoveil_app import settings
+from exoveil_app import settings, tokens
 from exoveil_app.access import Actor, Role
 from exoveil_app.figures import qr_codes
-from exoveil_app.server import addresses, oidc
+from exoveil_app.server import addresses, certificates, oidc
 from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.addresses import link
-from exoveil_app.widgets.signing_in import actor
+from exoveil_app.widgets.signing_in import actor, token
 from exoveil_app.workflows.team import membership
 
 ROLES = {
@@ -21,16 +22,30 @@ ROLES = {
 }
 
 
+@dataclass
+class _Links:
+    """Changed in place: any use of the session's state may stop the script, and lose a link."""
+
+    to_show: list[membership.Invitation] = field(default_factory=list)
+    invitations: int = 0
+
+
+def _links() -> _Links:
+    return st.session_state.setdefault("links", _Links())
+
+
 def how_to_start() -> None:
     st.write(
-        "You are working alone on this computer, so there is no sign-in. To let others in, stop "
-        "the app and start it for the network. It prints your link, and you invite them here."
+        "You are working alone on this computer, so nobody else gets in. To invite others, stop "
+        "the app and start it for the network. It prints your link, and this page then makes theirs."
     )
     st.code("exoveil app --team", language=None)
 
 
 def invitation_form() -> None:
-    with st.form("invite", clear_on_submit=True):
+    # A new form after each invitation, since `clear_on_submit` would also clear a refused one.
+    links = _links()
+    with st.form(f"invite-{links.invitations}"):
         name = st.text_input(
             "Name", max_chars=membership.LONGEST_NAME, placeholder="Shown with votes"
         )
@@ -40,7 +55,15 @@ def invitation_form() -> None:
         role = st.radio("Role", ROLES, 1, _role_name, captions=list(ROLES.values()))
         if actions.button("Invite", submits=True, icon=":material/person_add:", type="primary"):
             with frame.refusals_shown():
-                _invited(membership.invite(name, role, email=email, by=actor()))
+                links.to_show.append(membership.invite(name, role, email=email, by=actor()))
+                links.invitations += 1
+                st.rerun()
+
+
+def new_links() -> None:
+    """A link cannot be shown again, so it stays through every rerun until it is closed."""
+    if links := _links().to_show:
+        _show_link(links[0])
 
 
 def people(me: Actor) -> None:
@@ -73,9 +96,13 @@ def _row(person: Person, *, is_me: bool) -> None:
                 label_visibility="collapsed",
                 width=120,
             )
-        if st.button("New link", icon=":material/qr_code:", key=f"link-{person.id}"):
-            _replace_link(person.name, is_me=is_me)
-        if not person.revoked and st.button("Revoke", key=f"revoke-{person.id}", disabled=is_me):
+        label = "Let back in" if person.revoked else "New link"
+        can_ask = not _links().to_show  # there is room for one dialog
+        if st.button(label, icon=":material/qr_code:", key=f"link-{person.id}") and can_ask:
+            _replace_link(person.id)
+        if person.revoked:
+            return
+        if st.button("Revoke", key=f"revoke-{person.id}", disabled=is_me) and can_ask:
             _revoke(person.name)
 
 
@@ -88,21 +115,25 @@ def _change_role(name: str, choice: str) -> None:
         membership.change_role(name, st.session_state[choice], by=actor())
 
 
-@st.dialog("Invited", on_dismiss="rerun")
-def _invited(invitation: membership.Invitation) -> None:
-    _show_link(invitation)
-
-
-@st.dialog("New link", on_dismiss="rerun")
-def _replace_link(name: str, *, is_me: bool) -> None:
-    with (question := st.empty()).container():
-        st.text(f"The old link of {name} stops working, and every browser of theirs is signed out.")
-        if is_me:
-            st.text("That includes this browser, so open the new link before you close it.")
-        confirmed = actions.button("Make a new link", about=name, type="primary")
-    if confirmed:
-        with question.container(), frame.refusals_shown():
-            _show_link(membership.new_link(name, by=actor()))
+@st.dialog("New link")
+def _replace_link(person_id: int) -> None:
+    me, links = actor(), _links()
+    (person,) = (person for person in membership.everyone(by=me) if person.id == person_id)
+    if person.revoked:
+        role = Role(person.role).name.lower()
+        st.text(f"{person.name} is revoked. A new link lets them back in, as a {role}.")
+    elif person.id == me.person_id:
+        st.text("Your old link stops working, and every browser of yours but this is signed out.")
+    else:
+        st.text(
+            f"The old link of {person.name} stops working, "
+            "and every browser of theirs is signed out."
+        )
+    seen = person.name, person.role, person.link_hash
+    if actions.button("Make a new link", about=seen, type="primary"):
+        with frame.refusals_shown():
+            links.to_show.append(membership.new_link(person.name, by=me, keeping=token()))
+            st.rerun()
 
 
 @st.dialog("Revoke")
@@ -114,18 +145,27 @@ def _revoke(name: str) -> None:
             st.rerun()
 
 
+@st.dialog("The link", dismissible=False)
 def _show_link(invitation: membership.Invitation) -> None:
     url = invitation.link(_server())
     st.text(f"For {invitation.actor.name} alone: whoever opens it signs in under that name.")
     with st.container(horizontal_alignment="center"):
-        st.image(qr_codes.as_svg(url), width=300, alt="The link as a QR code")
+        st.image(qr_codes.as_svg(url), width=240, alt="The link as a QR code")
     st.code(url, language=None, wrap_lines=True)
     st.caption("It works on any number of devices, and is shown only now.")
+    if fingerprint := certificates.fingerprint():
+        st.caption(
+            "Their browser will warn of this server's certificate. They should go on only if its "
+            f"SHA-256 fingerprint is `{fingerprint}`."
+        )
     if addresses.is_loopback(urlsplit(url).hostname):
         st.warning(
             "This address leads here only from the server itself, or through an SSH tunnel. To "
             "serve the network, start ExoVeil without `--address`; behind a proxy, give `--url`."
         )
+    if st.button("Close", type="primary", key=f"close-{tokens.hashed(invitation.token)}"):
+        _links().to_show = [other for other in _links().to_show if other != invitation]
+        st.rerun()
 
 
 def _server() -> str:

@@ -119,8 +119,11 @@ def test_the_commands(monkeypatch):
     assert f"{name} vetter signed in" in " ".join(run("team", "list").stdout.split())
     run("team", "revoke", name)
     assert membership.members() == []
-    renewed = run("team", "link", name).stdout.strip().rpartition("/")[2]
-    assert signing_in.by_link(renewed)
+    renewed = run("team", "link", name)
+    assert signing_in.by_link(renewed.stdout.strip().rpartition("/")[2])
+    assert "lets them back in" in renewed.stderr
+    assert not membership.new_link(name, by=owner()).lets_back_in
+    assert not invited("vetter-2", Role.VETTER).lets_back_in
     assert run("team", "revoke", "nobody").stderr == "Nobody in the team is called nobody.\n"
 
 

@@ -80,7 +80,8 @@ def test_a_lead_invites_and_revokes_and_nobody_else_gets_in(browser, page, team_
     assert page.goto(link).status == 401
     assert_shut_out_of_every_page(page, team_address)
 
-    row.get_by_role("button", name="New link").click()
+    row.get_by_role("button", name="Let back in").click()
+    expect(lead.get_by_role("dialog")).to_contain_text("lets them back in, as a vetter")
     driving.press(lead, "Make a new link")
     page.goto(lead.get_by_role("dialog").get_by_test_id("stCode").inner_text())
     driving.wait_for_candidate(page)

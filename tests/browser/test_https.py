@@ -1,5 +1,7 @@
 """A vote, over HTTPS and its websocket. Wherever a server listens, we connect to 127.0.0.1."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,7 +9,7 @@ from exoveil_app.access import Role
 from exoveil_app.workflows.vetting import labelling
 from tests.browser import driving
 from tests.proxy import nginx
-from tests.running import EXOVEIL, PATIENCE_SECONDS, free_port, invited, started
+from tests.running import EXOVEIL, PATIENCE_SECONDS, free_port, invited, printed, started
 from tests.stars import fill_queue
 
 TEAM = [EXOVEIL, "app", "--team", "--no-browser"]
@@ -37,7 +39,12 @@ def join_and_vote(page, address):
 def test_with_the_certificate_that_it_makes(page):
     port = free_port()
     with started([*TEAM, f"--port={port}"], port):
-        join_and_vote(page, f"https://127.0.0.1:{port}")
+        join_and_vote(page, address := f"https://127.0.0.1:{port}")
+        page.goto(invited("lead-1", Role.LEAD).link(address))
+        page.get_by_role("textbox", name="Name").fill("vetter-2")
+        driving.press(page, "Invite")
+        (fingerprint,) = re.findall(r"(?:\w\w:){31}\w\w", printed(address))
+        expect(page.get_by_role("dialog")).to_contain_text(fingerprint)
 
 
 def test_behind_nginx(page, tmp_path):

@@ -23,6 +23,7 @@ LONGEST_NAME = 60
 class Invitation:
     actor: Actor
     token: str
+    lets_back_in: bool = False  # they had been revoked
 
     def link(self, server: str) -> str:
         return f"{server}/join/{self.token}"
@@ -61,10 +62,13 @@ def invite(name: str, role: Role = Role.VETTER, *, by: Actor, email: str = "") -
         return _give_link(session, person)
 
 
-def new_link(name: str, *, by: Actor) -> Invitation:
-    """Ends the old link and its sign-ins, and lets a revoked person back in."""
+def new_link(name: str, *, by: Actor, keeping: str | None = None) -> Invitation:
+    """Ends the old link and its sign-ins, and lets a revoked person back in.
+
+    `keeping` is the token of the browser that asks, so that no lead locks themselves out.
+    """
     with _changing(name, by) as (session, person):
-        return _give_link(session, person)
+        return _give_link(session, person, keeping)
 
 
 def change_role(name: str, role: Role, *, by: Actor) -> None:
@@ -84,10 +88,10 @@ def revoke(name: str, *, by: Actor) -> None:
         end_access(session, person)
 
 
-def end_access(session: Session, person: Person) -> None:
+def end_access(session: Session, person: Person, keeping: str | None = None) -> None:
     """Their link, their sign-ins, and their way in by OIDC."""
     person.link_hash, person.link_changed_at = None, datetime.now(UTC)
-    people.sign_out_everywhere(session, person)
+    people.sign_out_everywhere(session, person, but=keeping and tokens.hashed(keeping))
 
 
 def first_lead() -> Invitation | None:
@@ -135,13 +139,14 @@ def _changing(name: str, by: Actor) -> Iterator[tuple[Session, Person]]:
             raise InputError(f"{person.name} is the only lead. Make somebody else a lead first.")
 
 
-def _give_link(session: Session, person: Person) -> Invitation:
+def _give_link(session: Session, person: Person, keeping: str | None = None) -> Invitation:
+    was_revoked = person in session and person.revoked
     session.add(person)
     session.flush()
-    end_access(session, person)
+    end_access(session, person, keeping)
     token = tokens.new()
     person.link_hash = tokens.hashed(token)
-    return Invitation(as_actor(person), token)
+    return Invitation(as_actor(person), token, was_revoked)
 
 
 def _holds(person: Person, role: Role) -> bool:
