@@ -42,6 +42,6 @@ def retried(ask: Callable[[], Answer], attempts: int, pause: float) -> Answer:
             return ask()
         except InputError:
             raise
-        except Exception:  # astroquery passes on what the network or a parser raises
+        except Exception:  # whatever the network or a parser raises
             time.sleep(pause * 2**attempt)
     return ask()

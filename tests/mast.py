@@ -1,4 +1,4 @@
-"""A loopback server that answers as MAST does, by astroquery's source and its recorded replies.
+"""A loopback server that answers as MAST does, by its API's docs and astroquery's recorded replies.
 
 Queries are filtered and paged, may be EXECUTING at first, and report an error with status 200.
 Kepler's quarters are one observation with no sequence number, and a product list holds much else
@@ -56,8 +56,11 @@ class Holdings:
     products: list = field(default_factory=list)
     files: dict = field(default_factory=dict)  # by URI
     cutouts: dict = field(default_factory=dict)  # by sector
+    cut_at: tuple | None = None  # the latest cutout's centre
     status: int = 200
     hang: bool = False
+    busy: bool = False  # every query stays EXECUTING
+    resolver_status: int | None = None
     page_size: int = 50_000
     query_faults: list = field(default_factory=list)  # for the next ones: "EXECUTING", "ERROR", 503
     download_faults: list = field(default_factory=list)  # "dropped", "short", "page", None or 503
@@ -97,7 +100,6 @@ class Holdings:
                 | {"dataURI": uri, "productFilename": name, "size": len(content)}
             )
             self.files[uri] = content
-        self.names.setdefault(star.lower(), at)
 
     def answer(self, request):
         service, asked = request["service"], request["params"]
@@ -111,14 +113,14 @@ class Holdings:
         if service == "Mast.Catalogs.Tic.Cone":
             cone = asked["ra"], asked["dec"], asked["radius"]
             fields, rows = TIC_FIELDS, [s for s in self.stars if inside(s["ra"], s["dec"], *cone)]
+        elif service == "Mast.Catalogs.Filtered.Tic.Rows":
+            fields, rows = TIC_FIELDS, filtered(self.stars, asked)
         elif service == "Mast.Caom.Products":
             wanted = asked["obsid"].split(",")
             fields, rows = PRODUCT_FIELDS, [p for p in self.products if str(p["obsID"]) in wanted]
         else:
             assert service in ("Mast.Caom.Filtered", "Mast.Caom.Filtered.Position")
-            fields, rows = OBSERVATION_FIELDS, self.observations
-            for wanted in asked["filters"]:
-                rows = [row for row in rows if str(row[wanted["paramName"]]) in wanted["values"]]
+            fields, rows = OBSERVATION_FIELDS, filtered(self.observations, asked)
             if "position" in asked:
                 cone = [float(part) for part in asked["position"].split(",")]
                 rows = [row for row in rows if inside(row["s_ra"], row["s_dec"], *cone)]
@@ -137,6 +139,17 @@ class Holdings:
         }
 
 
+def filtered(rows, asked):
+    assert asked["columns"] == "*"
+    for wanted in asked["filters"]:
+        name, values = wanted["paramName"], wanted["values"]
+        if isinstance(values[0], dict):
+            rows = [row for row in rows if values[0]["min"] <= row[name] <= values[0]["max"]]
+        else:
+            rows = [row for row in rows if str(row[name]) in values]
+    return rows
+
+
 def inside(ra, dec, centre_ra, centre_dec, degrees):
     return math.hypot((ra - centre_ra) * math.cos(math.radians(dec)), dec - centre_dec) <= degrees
 
@@ -146,6 +159,7 @@ class Handler(BaseHTTPRequestHandler):
         state = self.server.state
         form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
         if self.path == "/portal/Mashup/Mashup.asmx/columnsconfig":
+            # Only astroquery asks for this.
             kinds = {"string": "char", "int": "int", "float": "double"}
             return self.reply(
                 {n: {"vot.datatype": kinds[k]} for n, k in OBSERVATION_FIELDS.items()}
@@ -154,7 +168,10 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(form["request"][0])
         state.requests.append(request)
         paged = "page" in request
-        fault = state.query_faults.pop(0) if state.query_faults and paged else None
+        fault = state.resolver_status
+        if paged:
+            usual = "EXECUTING" if state.busy else None
+            fault = state.query_faults.pop(0) if state.query_faults else usual
         if isinstance(fault, str):
             return self.reply({"status": fault, "msg": "", "data": [], "fields": []})
         return self.reply(state.answer(request), fault)
@@ -164,6 +181,7 @@ class Handler(BaseHTTPRequestHandler):
         query = {name: values[0] for name, values in parse_qs(address.query).items()}
         state.downloads.append(query.get("uri", "cutout").rpartition("/")[2])
         if address.path == "/tesscut/api/v0.1/astrocut":
+            state.cut_at = float(query["ra"]), float(query["dec"])
             if (cutout := state.cutouts.get(int(query["sector"]))) is None:
                 return self.reply({"msg": "No observations found."})
             with zipfile.ZipFile(zipped := io.BytesIO(), "w") as files:

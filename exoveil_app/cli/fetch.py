@@ -20,7 +20,7 @@ def fetch(
     campaigns: stars.Campaigns = None,
     sectors: stars.Sectors = None,
     all_missions: stars.AllMissions = False,
-    timeout: stars.Timeout = 60,
+    timeout: stars.Timeout = stars.TIMEOUT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Download stars from MAST, to search them offline; or list what it has."""
@@ -31,7 +31,7 @@ def fetch(
     selection = stars.selection(quarters, campaigns, sectors, all_missions)
     for name in names:
         with progress_bar("Asking MAST") as show:
-            listing = source.listing(name, refresh=True)
+            listing = source.listing(name, refresh=True, progress=show)
             chosen = selection.choose(listing)
             if not list_only:
                 source.fetch(listing, selection, progress=show, warn=stars.warn)

@@ -35,9 +35,16 @@ AllMissions = Annotated[
         "--all-missions", help="Not only the mission that named the star.", rich_help_panel=BY_NAME
     ),
 ]
+TIMEOUT_SECONDS = 30
 Timeout = Annotated[
     float,
-    Option(metavar="SECONDS", min=0.1, max=3600, help="For each answer.", rich_help_panel=BY_NAME),
+    Option(
+        metavar="SECONDS",
+        min=0.1,
+        max=3600,
+        help="How long MAST may stay silent.",
+        rich_help_panel=BY_NAME,
+    ),
 ]
 
 
@@ -52,7 +59,7 @@ class Stars:
     campaigns: Campaigns = None
     sectors: Sectors = None
     all_missions: AllMissions = False
-    timeout: Timeout = 60
+    timeout: Timeout = TIMEOUT_SECONDS
     time_column: Annotated[str | None, _option(FROM_FILES, "COLUMN", "A name or a number.")] = None
     flux_column: Annotated[str | None, _option(FROM_FILES, "COLUMN", "A name or a number.")] = None
     unit: Annotated[

@@ -29,7 +29,9 @@ class Cache:
             stored = json.loads(self._listing_file(name).read_bytes())
             if fresh and time.time() - stored["time"] > FRESH_SECONDS:
                 return None
-            star = Star(**stored["star"] | {"numbers": tuple(stored["star"]["numbers"])})
+            star = Star(
+                **{k: tuple(v) if isinstance(v, list) else v for k, v in stored["star"].items()}
+            )
             return Listing(name, star, tuple(Product(**p) for p in stored["products"]))
         except (OSError, ValueError, KeyError, TypeError):
             return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from exoveil_core.archive import downloads
@@ -36,14 +37,17 @@ class Archive:
         self.cache = Cache(cache, gigabytes)
         self.mast = Mast(server, timeout, attempts, pause)
 
-    def listing(self, name: str, *, refresh: bool = False) -> Listing:
+    def listing(
+        self, name: str, *, refresh: bool = False, progress: Progress | None = None
+    ) -> Listing:
         """From the cache if it is under a day old, or the archive cannot be reached."""
         name = tidy(name)
         if not refresh and (cached := self.cache.listing(name, fresh=True)):
             return cached
+        mast = replace(self.mast, report=partial(progress, 0.0) if progress else None)
         try:
-            star = identify(self.mast, name)
-            found = [list_products(self.mast, n, "search_lightcurve") for n in star.numbers]
+            star = identify(mast, name)
+            found = [list_products(mast, number) for number in star.numbers]
         except ArchiveUnreachable as failure:
             if cached := self.cache.listing(name, fresh=False):
                 return replace(cached, offline=True)
@@ -73,7 +77,7 @@ class Archive:
 
         If the archive goes away, the cached part is used only where `warn` is there to say so.
         """
-        listing = star if isinstance(star, Listing) else self.listing(star)
+        listing = star if isinstance(star, Listing) else self.listing(star, progress=progress)
         segments = by_segment(selection.choose(listing))
         outage = ArchiveUnreachable("MAST could not be reached.") if listing.offline else None
         curves, missing, remarks = [], [], list[str]()

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from dataclasses import replace
 
 from exoveil_core.archive.mast import Mast
 from exoveil_core.archive.products import Product
@@ -11,6 +12,7 @@ from exoveil_core.curves.formats.unpacking import GZIP_SIGNATURE, read_within_li
 from exoveil_core.errors import InputError
 
 CUTOUT_PIXELS = 11
+CUTOUT_TIMEOUTS = 4  # TESScut is silent while it cuts
 
 
 class BrokenDownload(Exception):
@@ -21,8 +23,11 @@ def product(mast: Mast, wanted: Product) -> bytes:
     return mast.retrying(lambda: _whole(mast.get("/api/v0.1/Download/file", {"uri": wanted.uri})))
 
 
-def cutout(mast: Mast, ra: float, dec: float, sector: int) -> bytes:
-    """Pixels cut from TESS's full frames, by TESScut."""
+def cutout(mast: Mast, star: str, ra: float, dec: float, sector: int) -> bytes:
+    """Pixels cut from TESS's full frames around where the star then was, and marked as its own."""
+    from astropy.io import fits
+
+    mast = replace(mast, timeout=CUTOUT_TIMEOUTS * mast.timeout)
     size = {"x": CUTOUT_PIXELS, "y": CUTOUT_PIXELS, "units": "px"}
 
     def ask() -> bytes:
@@ -34,7 +39,10 @@ def cutout(mast: Mast, ra: float, dec: float, sector: int) -> bytes:
         with zipfile.ZipFile(io.BytesIO(answer)) as files, files.open(files.namelist()[0]) as file:
             return _whole(read_within_limit(file))
 
-    return mast.retrying(ask)
+    with fits.open(io.BytesIO(mast.retrying(ask))) as hdus:
+        hdus[0].header["OBJECT"] = star
+        hdus.writeto(marked := io.BytesIO(), output_verify="ignore")
+    return marked.getvalue()
 
 
 def _whole(content: bytes) -> bytes:

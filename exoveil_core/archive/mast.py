@@ -1,11 +1,16 @@
-"""Every request to MAST: each has a timeout, is retried, and can go to a mirror instead."""
+"""Every request to MAST, by its documented API (https://mast.stsci.edu/api/v0/).
+
+MAST answers a slow query by long polling: within 20 seconds it says EXECUTING, and the same request
+then goes on waiting for the same job. So a busy archive keeps talking, and silence means trouble.
+astroquery has no public way to limit that silence, or to ask a mirror.
+"""
 
 import json
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from exoveil_core.archive.errors import ArchiveUnreachable
@@ -13,85 +18,83 @@ from exoveil_core.downloading import Answer, download, retried, timeouts
 from exoveil_core.errors import InputError
 
 MAST = "https://mast.stsci.edu"
-INVOKE = "/api/v0/invoke"
+PAGE_ROWS = 50_000
+POLLING_SECONDS = 10  # how soon MAST is asked to say that it is still at work
+QUERY_TIMEOUTS = 20  # how many of them a query may stay at work
 
 Row = dict[str, Any]
-_SHARED_CLIENT = threading.Lock()
+
+
+class QueryFailed(Exception):
+    """MAST's own ERROR, which comes with status 200."""
 
 
 @dataclass(frozen=True)
 class Mast:
     server: str | None = None
-    timeout: float = 60.0  # seconds to wait for an answer
+    timeout: float = 30.0  # seconds for which MAST may stay silent
     attempts: int = 3
     pause: float = 1.0  # seconds before the second attempt; it doubles
+    report: Callable[[str], None] | None = None  # hears what is being waited for
 
     def resolve(self, name: str) -> list[Row]:
         """What the name resolver knows: `canonicalName`, `ra` and `decl`."""
-        # astroquery's own resolver has a fixed address and no timeout.
         request = {"service": "Mast.Name.Lookup", "params": {"input": name, "format": "json"}}
+        self._say("Asking MAST for the name")
+        return self.retrying(lambda: self._invoke(request)["resolvedCoordinate"] or [])
 
-        def ask() -> list[Row]:
-            with self._session() as session:
-                answer = session.post(self._url(INVOKE), {"request": json.dumps(request)})
-            answer.raise_for_status()
-            return answer.json()["resolvedCoordinate"] or []
-
-        return self.retrying(ask)
+    def tic_entry(self, number: str) -> list[Row]:
+        """The TESS Input Catalog's row for a number such as "TIC 55525572", if it has one."""
+        asked = _filtered(ID=[number.split()[1]])
+        return self._query("the star's position", "Mast.Catalogs.Filtered.Tic.Rows", asked)
 
     def tic_stars(self, ra: float, dec: float, arcseconds: float) -> list[Row]:
         """A cone of the TESS Input Catalog, without its artefacts and duplicates."""
+        cone = {"ra": ra, "dec": dec, "radius": arcseconds / 3600}
+        rows = self._query("the stars nearby", "Mast.Catalogs.Tic.Cone", cone)
+        return [row for row in rows if row["disposition"] not in ("ARTIFACT", "DUPLICATE")]
 
-        def ask() -> list[Row]:
-            from astroquery.mast import CatalogsClass
+    def observations_near(
+        self, ra: float, dec: float, arcseconds: float, authors: Sequence[str]
+    ) -> list[Row]:
+        position = {"position": f"{ra}, {dec}, {arcseconds / 3600:.9f}"}
+        asked = _filtered(provenance_name=authors) | position
+        return self._query("what was observed there", "Mast.Caom.Filtered.Position", asked)
 
-            with self._client(CatalogsClass) as catalogs:
-                rows = _rows(catalogs.query_region(**_cone(ra, dec, arcseconds), catalog="Tic"))
-            return [row for row in rows if row["disposition"] not in ("ARTIFACT", "DUPLICATE")]
+    def observations_of(self, star: str, authors: Sequence[str]) -> list[Row]:
+        """By a KIC, EPIC or TIC number alone: a position could bring a neighbour's."""
+        catalogue, digits = star.split()
+        target = {"KIC": f"kplr{digits:0>9}", "EPIC": f"ktwo{digits}", "TIC": digits}[catalogue]
+        asked = _filtered(target_name=[target], provenance_name=authors)
+        return self._query("the star's observations", "Mast.Caom.Filtered", asked)
 
-        return self.retrying(ask)
-
-    def observations(self, ra: float, dec: float, arcseconds: float, **criteria: Any) -> list[Row]:
-        def ask() -> list[Row]:
-            from astroquery.mast import ObservationsClass
-
-            with self._client(ObservationsClass) as client:
-                return _rows(client.query_criteria(**_cone(ra, dec, arcseconds), **criteria))
-
-        return self.retrying(ask)
-
-    def search(self, function: str, star: str, **criteria: Any) -> list[Row]:
-        """The table of lightkurve's `search_lightcurve` or `search_targetpixelfile`."""
-        with warnings.catch_warnings(action="ignore"):
-            import lightkurve
-        from astropy.table import Table
-        from astroquery import mast
-
-        class ByNumberOnly(mast.ObservationsClass):
-            # Finding nothing under a number, lightkurve tries the position, and gets neighbours.
-            def query_criteria(self, **asked: Any) -> Any:
-                if "target_name" in asked:
-                    return super().query_criteria(**asked)
-                return Table(names=["distance", "t_exptime"])
-
-        def ask() -> list[Row]:
-            # lightkurve takes no client, but looks up astroquery's shared one at each search.
-            with _SHARED_CLIENT, self._client(ByNumberOnly) as client:
-                shared, mast.Observations = mast.Observations, client
-                try:  # unwrapped, or it would remember its answer for as long as the app runs
-                    return _rows(getattr(lightkurve, function).__wrapped__(star, **criteria).table)
-                finally:
-                    mast.Observations = shared
-
-        return self.retrying(ask)
+    def products(self, observations: Sequence[Row]) -> list[Row]:
+        """Every file of these observations, each row with its observation's fields too."""
+        if not observations:
+            return []
+        by_id = {row["obs_id"]: row for row in observations}
+        asked = {"obsid": ",".join(str(row["obsid"]) for row in observations)}
+        files = self._query("the list of files", "Mast.Caom.Products", asked)
+        return [by_id[file["obs_id"]] | file for file in files if file["obs_id"] in by_id]
 
     def get(self, path: str, query: Mapping[str, Any]) -> bytes:
         """One attempt at a download."""
         return download(self._url(path), self.timeout, query)
 
     def retrying(self, ask: Callable[[], Answer]) -> Answer:
+        """An error is worth another attempt; silence would only be waited out again."""
+        from requests import ReadTimeout
+
+        def attempt() -> Answer:
+            try:
+                return ask()
+            except ReadTimeout as error:
+                raise ArchiveUnreachable(
+                    f"MAST could not be reached: it was silent for {self.timeout:g} seconds."
+                ) from error
+
         try:
-            return retried(ask, self.attempts, self.pause)
+            return retried(attempt, self.attempts, self.pause)
         except InputError:
             raise
         except Exception as error:
@@ -99,48 +102,59 @@ class Mast:
                 f"MAST could not be reached, or gave no usable answer ({type(error).__name__})."
             ) from error
 
+    def _query(self, what: str, service: str, params: Mapping[str, Any]) -> list[Row]:
+        """Each request is retried by itself and unchanged, so MAST keeps what it has done."""
+        polling = math.ceil(min(POLLING_SECONDS, self.timeout / 2))
+        request = {"service": service, "params": params, "format": "json", "timeout": polling}
+        started, rows, page, pages = time.monotonic(), [], 1, 1
+        self._say(f"Asking MAST for {what}")
+        while page <= pages:
+            asked = request | {"pagesize": PAGE_ROWS, "page": page}
+            if answer := self.retrying(partial(self._page, asked)):
+                rows, pages, page = rows + answer[0], answer[1], page + 1
+                continue
+            seconds = time.monotonic() - started
+            if seconds > QUERY_TIMEOUTS * self.timeout:
+                raise ArchiveUnreachable(
+                    f"MAST could not be reached in time: it was still busy after {seconds:.0f} "
+                    "seconds."
+                )
+            self._say(f"MAST is busy, and has worked on {what} for {seconds:.0f} s")
+            time.sleep(self.pause)
+        return rows
+
+    def _page(self, request: Mapping[str, Any]) -> tuple[list[Row], int] | None:
+        """Its rows and how many pages there are; None while the query is still at work."""
+        answer = self._invoke(request)
+        if answer["status"] == "EXECUTING":
+            return None
+        if answer["status"] != "COMPLETE":
+            raise QueryFailed
+        floats = [field["name"] for field in answer["fields"] if field["type"] == "float"]
+        rows = [row | {name: _number(row.get(name)) for name in floats} for row in answer["data"]]
+        return rows, (answer.get("paging") or {}).get("pagesFiltered", 1)
+
+    def _invoke(self, request: Mapping[str, Any]) -> Any:
+        import requests
+
+        form = {"request": json.dumps(request)}
+        answer = requests.post(self._url("/api/v0/invoke"), form, timeout=timeouts(self.timeout))
+        answer.raise_for_status()
+        return answer.json()
+
+    def _say(self, stage: str) -> None:
+        if self.report:
+            self.report(stage)
+
     def _url(self, path: str) -> str:
         return (self.server or MAST).rstrip("/") + path
 
-    def _session(self, session: Any = None) -> Any:
-        from requests import Session
-        from requests.adapters import HTTPAdapter
 
-        limits = timeouts(self.timeout)
-
-        class Impatient(HTTPAdapter):
-            # astroquery looks at its limit only between answers, and would wait for ever for one.
-            def send(self, request: Any, *args: Any, **options: Any) -> Any:
-                options["timeout"] = limits
-                return super().send(request, *args, **options)
-
-        session = session or Session()
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, Impatient())
-        return session
-
-    @contextmanager
-    def _client(self, kind: type) -> Iterator[Any]:
-        from astropy.utils.exceptions import AstropyWarning
-
-        client = kind()
-        portal = client._portal_api_connection
-        portal.TIMEOUT = self.timeout
-        # The addresses are fixed on import, so setting `conf.server` would do nothing.
-        portal.MAST_REQUEST_URL = self._url(INVOKE)
-        portal.COLUMNS_CONFIG_URL = self._url("/portal/Mashup/Mashup.asmx/columnsconfig")
-        quiet = warnings.catch_warnings(action="ignore", category=AstropyWarning)
-        with self._session(client._session), quiet:
-            yield client
+def _filtered(**values: Sequence[str]) -> dict[str, Any]:
+    filters = [{"paramName": name, "values": list(wanted)} for name, wanted in values.items()]
+    return {"columns": "*", "filters": filters}
 
 
-def _cone(ra: float, dec: float, arcseconds: float) -> dict[str, Any]:
-    from astropy.coordinates import SkyCoord
-
-    return {"coordinates": SkyCoord(ra, dec, unit="deg"), "radius": arcseconds / 3600}
-
-
-def _rows(table: Any) -> list[Row]:
-    # astroquery masks missing text and integers, but leaves a missing float as NaN.
-    columns = ([None if v != v else v for v in table[name].tolist()] for name in table.colnames)
-    return [dict(zip(table.colnames, row, strict=True)) for row in zip(*columns, strict=True)]
+def _number(value: float | str | None) -> float | None:
+    """A missing one comes as null or as NaN."""
+    return None if value is None or math.isnan(float(value)) else float(value)

@@ -12,7 +12,9 @@ MISSION_OF_PREFIX = MISSION_OF_CATALOGUE | {
     "K2": "K2",
     "TOI": "TESS",
 }
-_MISSION_NAME = re.compile(r"(kepler|koi|k2(?=\D)|toi)[ -]?0*(\d+)(?:\.\d\d|(?-i: ?[b-i]))?", re.I)
+_MISSION_NAME = re.compile(r"(kepler|koi|k2(?=\D)|toi)[ -]?0*(\d+)", re.I)
+# A capital letter is a star's own, as in "GJ 667 C".
+_PLANET_SUFFIX = re.compile(r"(?<=\d)(\.\d\d|[b-i])$| [b-i]$")
 _CATALOGUE_NAME = re.compile(
     r"(hd|hip|hr|gj|gl|gliese|lhs|lp|ltt|ross|wolf|tyc|bd|cd|2mass|gaia ?e?dr[23]|wasp|hat-p|hats|"
     r"kelt|ngts|trappist|tres|xo|corot|qatar|mascara|wd)[ -]?j?[+-]?\d[\d +-]*[a-i]?",
@@ -30,9 +32,7 @@ _FILE_NAME = re.compile(r"[/\\]|^[.~]|\.[A-Za-z]\w*$")
 
 def is_star_name(text: str) -> bool:
     """Only what is surely one, because a mistyped path must not be sent to the archive."""
-    text = _plain(text)
-    patterns = (_MISSION_NAME, _CATALOGUE_NAME, _IN_CONSTELLATION)
-    return bool(as_catalogue_id(text)) or any(pattern.fullmatch(text) for pattern in patterns)
+    return _is_familiar(_host(_plain(text)))
 
 
 def tidy(name: str) -> str:
@@ -46,6 +46,7 @@ def tidy(name: str) -> str:
         raise InputError(
             f"{name} could be a KIC, EPIC or TIC number: write which, as in TIC {name}."
         )
+    name = _host(name)
     if found := _MISSION_NAME.fullmatch(name):
         return f"{found[1].upper().replace('KEPLER', 'Kepler')}-{found[2]}"
     return as_catalogue_id(name) or name
@@ -53,6 +54,17 @@ def tidy(name: str) -> str:
 
 def mission_named(name: str) -> str | None:
     return MISSION_OF_PREFIX.get(re.split("[ -]", name)[0])
+
+
+def _is_familiar(name: str) -> bool:
+    patterns = (_MISSION_NAME, _CATALOGUE_NAME, _IN_CONSTELLATION)
+    return bool(as_catalogue_id(name)) or any(pattern.fullmatch(name) for pattern in patterns)
+
+
+def _host(name: str) -> str:
+    """Of a planet such as "EPIC 248847494 b" or "TIC 55525572.01"; any other name as it is."""
+    host = _PLANET_SUFFIX.sub("", name)
+    return host if _is_familiar(host) else name
 
 
 def _plain(text: str) -> str:

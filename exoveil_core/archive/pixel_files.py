@@ -9,7 +9,7 @@ from exoveil_core.archive import downloads
 from exoveil_core.archive.cache import CacheUnwritable
 from exoveil_core.archive.client import Archive
 from exoveil_core.archive.errors import ArchiveUnreachable
-from exoveil_core.archive.products import Product, list_products
+from exoveil_core.archive.products import PIXEL_FILES, Product, list_products
 from exoveil_core.curves.lightcurve import LightCurve
 from exoveil_core.errors import InputError
 from exoveil_core.vetting.pixels import read_pixels
@@ -52,11 +52,11 @@ def _offers(
     listing, mast = archive.listing(curve.star), archive.mast
     curves = _around(date, list(listing.products))
     for star in dict.fromkeys(product.star for product in curves):
-        files = _around(date, list_products(mast, star, "search_targetpixelfile"))
+        files = _around(date, list_products(mast, star, PIXEL_FILES))
         for product in files[:MOST_FILES_TRIED]:
             yield product.file, partial(downloads.product, mast, product)
-    for sector in dict.fromkeys(p.number for p in curves if p.mission == "TESS"):
-        cut = partial(downloads.cutout, mast, listing.star.ra, listing.star.dec, sector)
+    for star, sector in dict.fromkeys((p.star, p.number) for p in curves if p.mission == "TESS"):
+        cut = partial(downloads.cutout, mast, star, *listing.star.position_at(date), sector)
         yield f"tesscut-s{sector:04}.fits", cut
 
 

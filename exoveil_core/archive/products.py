@@ -12,6 +12,7 @@ from exoveil_core.curves.header import MISSION_OF_CATALOGUE, SEGMENT_OF_MISSION
 from exoveil_core.curves.pipelines import fetched_authors
 
 FASTEST_SECONDS = 100  # 20-second and one-minute data come with a slower twin, and get binned
+LIGHT_CURVES, PIXEL_FILES = ("lc.fits",), ("tp.fits", "targ.fits.gz")
 MJD_ZERO = datetime(1858, 11, 17)
 
 
@@ -54,15 +55,16 @@ class Listing:
         return {m: sorted({p.number for p in self.products if p.mission == m}) for m in missions}
 
 
-def list_products(mast: Mast, star: str, function: str) -> list[Product]:
-    """`function` names lightkurve's search for light curves, or for pixel files."""
-    mission = MISSION_OF_CATALOGUE[star.split()[0]]
-    authors = fetched_authors(mission)
-    products = {
-        _product(star, row)
-        for row in mast.search(function, star, mission=mission, author=authors)
-        if row["author"] in authors and row["exptime"] >= FASTEST_SECONDS
-    }
+def list_products(mast: Mast, star: str, endings: tuple[str, ...] = LIGHT_CURVES) -> list[Product]:
+    """The star's files whose names end so, from the pipelines that are fetched."""
+    authors = fetched_authors(MISSION_OF_CATALOGUE[star.split()[0]])
+    observations = [
+        row
+        for row in mast.observations_of(star, authors)
+        if row["provenance_name"] in authors and (row["t_exptime"] or 0) >= FASTEST_SECONDS
+    ]
+    files = (row for row in mast.products(observations) if row["productFilename"].endswith(endings))
+    products = {_product(star, row) for row in files}
     return sorted(
         products, key=lambda p: (p.number, p.half, authors.index(p.author), p.seconds, p.uri)
     )
@@ -77,20 +79,21 @@ def by_segment(products: Iterable[Product]) -> dict[str, list[Product]]:
 
 
 def _product(star: str, row: Row) -> Product:
-    # lightkurve writes "Kepler Quarter 04" or "K2 Campaign 11a", and leaves out campaign 0's zero.
-    number, half = re.findall(r" (\d*)([ab]?)$", row["mission"])[0]
-    end = row["t_max"]
+    file, number, end = row["productFilename"], row["sequence_number"] or 0, row["t_max"]
     # Kepler's quarters are all one observation, but a file is named after the day that it ends.
-    if stamp := re.match(r"kplr\d+-(\d{7})", row["productFilename"]):
+    if stamp := re.match(r"kplr\d+-(\d{7})", file):
         end = (datetime.strptime(stamp[1], "%Y%j") + timedelta(days=1.5) - MJD_ZERO) / timedelta(1)
+    if star.startswith("KIC") and (quarter := re.search(r"Q(\d+)", row["description"] or "")):
+        number = int(quarter[1])
+    half = re.search(r"-c(?:0?9|10|11)([12])_", file)
     return Product(
         star,
-        int(number or 0),
-        half,
-        row["author"],
-        float(row["exptime"]),
+        number,
+        {"1": "a", "2": "b"}[half[1]] if half else "",
+        row["provenance_name"],
+        row["t_exptime"],
         row["dataURI"],
         int(row["size"] or 0),
-        row["t_min"] + MJD,
-        end + MJD,
+        (row["t_min"] or 0) + MJD,
+        (end or 0) + MJD,
     )

@@ -8,9 +8,12 @@ from exoveil_core.archive.errors import NoLightCurves, NoSuchStar
 from exoveil_core.archive.mast import Mast, Row
 from exoveil_core.curves.header import as_catalogue_id
 from exoveil_core.curves.identity import SAME_PLACE_ARCSECONDS, sky_offset
+from exoveil_core.curves.pipelines import fetched_authors
 
 CONE_ARCSECONDS = 30.0  # room for proper motion
 NAMED_WITHIN_ARCSECONDS = 2.0
+KEPLER_PIPELINES = ("Kepler", "K2")
+J2000 = 2451545.0
 GAIA_YEARS = 15.5  # after 2000; planet catalogues often give Gaia DR2's positions
 
 
@@ -19,14 +22,24 @@ class Star:
     numbers: tuple[str, ...]  # such as ("KIC 3239945", "TIC 137686948")
     ra: float
     dec: float
+    proper_motion: tuple[float, float] = (0.0, 0.0)  # milliarcseconds a year, east and north
+
+    def position_at(self, bjd: float) -> tuple[float, float]:
+        """Right ascension and declination then, in degrees; `ra` and `dec` are for 2000."""
+        east, north = np.array(self.proper_motion) * (bjd - J2000) / 365.25 / 3.6e6
+        return float(self.ra + east / np.cos(np.radians(self.dec))) % 360, float(self.dec + north)
 
 
 def identify(mast: Mast, name: str) -> Star:
     """Another catalogue's number is added only where it surely is the same star's."""
-    if not (resolved := mast.resolve(name)):
+    number = as_catalogue_id(name)
+    if number and (position := _catalogued_position(mast, number)):
+        ra, dec = position
+    elif resolved := mast.resolve(name):
+        ra, dec = resolved[0]["ra"], resolved[0]["decl"]
+        number = number or as_catalogue_id(resolved[0].get("canonicalName") or "")
+    else:
         raise NoSuchStar(f"There is no such star: MAST does not know the name {name}.")
-    ra, dec = resolved[0]["ra"], resolved[0]["decl"]
-    number = as_catalogue_id(name) or as_catalogue_id(resolved[0].get("canonicalName") or "")
     around = mast.tic_stars(ra, dec, CONE_ARCSECONDS)
     entry = _numbered(around, number, ra, dec) if number else _nearest(around, ra, dec)
     numbers = {number} if number else set()
@@ -38,7 +51,20 @@ def identify(mast: Mast, name: str) -> Star:
         numbers |= _observed_by_kepler(mast, ra, dec) if alone else set()
     if not numbers:
         raise NoLightCurves(f"MAST has no light curves of {name}: no mission lists a star there.")
-    return Star(tuple(sorted(numbers)), ra, dec)
+    return Star(tuple(sorted(numbers)), ra, dec, _proper_motion(entry) if entry else (0.0, 0.0))
+
+
+def _catalogued_position(mast: Mast, number: str) -> tuple[float, float] | None:
+    """From MAST's own tables, for the name resolver leans on other services."""
+    tess = number.startswith("TIC")
+    if tess and (entries := mast.tic_entry(number)):
+        return entries[0]["ra"], entries[0]["dec"]
+    rows = mast.observations_of(number, fetched_authors("TESS") if tess else KEPLER_PIPELINES)
+    return next(((row["s_ra"], row["s_dec"]) for row in rows if row["s_ra"] is not None), None)
+
+
+def _proper_motion(entry: Row) -> tuple[float, float]:
+    return entry["pmRA"] or 0.0, entry["pmDEC"] or 0.0
 
 
 def _numbers_of(entry: Row) -> set[str]:
@@ -58,7 +84,7 @@ def _numbered(around: list[Row], number: str, ra: float, dec: float) -> Row | No
 def _nearest(around: list[Row], ra: float, dec: float) -> Row | None:
     def distance(entry: Row) -> float:
         offset = np.array(sky_offset(entry["ra"], entry["dec"], ra, dec))
-        moved = np.array([entry["pmRA"] or 0, entry["pmDEC"] or 0]) / 1000 * GAIA_YEARS
+        moved = np.array(_proper_motion(entry)) / 1000 * GAIA_YEARS
         return min(np.hypot(*offset), np.hypot(*(offset + moved)))
 
     close = [entry for entry in around if distance(entry) < NAMED_WITHIN_ARCSECONDS]
@@ -71,7 +97,7 @@ def _within(around: list[Row], ra: float, dec: float) -> list[Row]:
 
 def _observed_by_kepler(mast: Mast, ra: float, dec: float) -> set[str]:
     """The one KIC or EPIC target at this place, if there is just one."""
-    rows = mast.observations(ra, dec, NAMED_WITHIN_ARCSECONDS, provenance_name=["Kepler", "K2"])
+    rows = mast.observations_near(ra, dec, NAMED_WITHIN_ARCSECONDS, KEPLER_PIPELINES)
     targets = {
         number
         for row in rows

@@ -26,7 +26,7 @@ class Pixels:
     time: np.ndarray  # days, sorted
     flux: np.ndarray  # [time, row, column]; NaN for pixels that were not read out
     aperture: np.ndarray  # [row, column]; all False where the file defines none
-    target: tuple[float, float] | None = None  # column and row of the catalogue's position
+    target: tuple[float, float] | None = None  # column and row of the star's position
     bjd_offset: float | None = None  # None if `time` is on the light curve's axis already
 
 
@@ -41,8 +41,10 @@ def read_pixels(path: Path, *, of: LightCurve | None = None) -> Pixels:
         table = hdus[1] if len(hdus) > 2 and isinstance(hdus[1], fits.BinTableHDU) else None
         if table is None or "FLUX" not in table.columns.names or table.data["FLUX"].ndim != 3:
             raise InputError("it is not a target pixel file")
+        header = {key.lower(): value for key, value in hdus[0].header.items()}
+        star = headers.catalogue_id(RawTable([], header), "")
         if of:
-            _require_same_star({key.lower(): v for key, v in hdus[0].header.items()}, of)
+            _require_same_star(star, header, of)
         time, flux = np.array(table.data["TIME"], float), np.array(table.data["FLUX"], np.float32)
         mission = "TESS" if hdus[0].header.get("TELESCOP") == "TESS" else "Kepler"
         good = np.isfinite(time) & ~is_bad(table.data["QUALITY"], mission)
@@ -54,14 +56,13 @@ def read_pixels(path: Path, *, of: LightCurve | None = None) -> Pixels:
             time=time[rows],
             flux=flux[rows],
             aperture=(hdus[2].data & IN_APERTURE) > 0,
-            target=_catalogue_position(hdus[2].header),
+            target=_target_position(hdus[2].header, cutout=star is None),
             bjd_offset=table.header["BJDREFI"] + table.header.get("BJDREFF", 0.0),
         )
 
 
-def _require_same_star(header: dict[str, Any], curve: LightCurve) -> None:
+def _require_same_star(star: str | None, header: dict[str, Any], curve: LightCurve) -> None:
     """By number if both have one from the same catalogue; else by position, if both give it."""
-    star = headers.catalogue_id(RawTable([], header), "")
     numbers = [name for name in (curve.star, *curve.aliases) if star and name[:3] == star[:3]]
     if numbers and curve.catalogued:
         if star not in numbers:
@@ -75,11 +76,13 @@ def _require_same_star(header: dict[str, Any], curve: LightCurve) -> None:
         raise InputError(f"it is centred {apart:,.0f} arcseconds from {curve.star}")
 
 
-def _catalogue_position(header: Any) -> tuple[float, float] | None:
+def _target_position(header: Any, *, cutout: bool) -> tuple[float, float] | None:
+    """A mission puts its WCS's reference where the target was then. RA_OBJ and DEC_OBJ are for the
+    year 2000, which for a fast star is pixels away, but in a cutout they are all that there is."""
     from astropy.wcs import WCS
 
     wcs, position = WCS(header), (header.get("RA_OBJ"), header.get("DEC_OBJ"))
     if not wcs.has_celestial or None in position:
         return None
-    column, row = wcs.world_to_pixel_values(*position)
+    column, row = wcs.world_to_pixel_values(*(position if cutout else wcs.wcs.crval[:2]))
     return float(column), float(row)

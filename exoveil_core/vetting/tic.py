@@ -35,7 +35,9 @@ class Neighbourhood:
     neighbours: tuple[Neighbour, ...]
 
 
-def look_up(curve: LightCurve, *, timeout: float = 10, server: str | None = None) -> Neighbourhood:
+def look_up(
+    curve: LightCurve, *, timeout: float = Mast.timeout, server: str | None = None
+) -> Neighbourhood:
     """A cone search at MAST, or at a mirror. Raises `LookupFailed`."""
     ra, dec, mission = curve.stellar.ra, curve.stellar.dec, MISSIONS.get(curve.mission)
     if ra is None or dec is None or mission is None or not np.isfinite([ra, dec]).all():

@@ -1,6 +1,8 @@
 import gzip
 
 import pytest
+from astropy import units as u
+from astropy.coordinates import SkyCoord
 from astropy.io import fits
 
 from exoveil_app.access import Actor, NotAllowed, Role, owner
@@ -54,14 +56,19 @@ def test_only_the_quarter_of_the_event_is_fetched_and_it_is_kept(candidate, mast
     assert mast.downloads == [f"kplr000000500-{QUARTERS[2][1]}_lpd-targ.fits.gz"]
 
 
-def test_a_star_with_no_pixel_file_gets_a_cutout(mast, pixels):
+def test_a_star_with_no_pixel_file_gets_a_cutout_of_where_it_then_was(mast, pixels):
     publish_kepler_9000(mast)
+    mast.stars[-1] |= {"pmRA": -800.0, "pmDEC": 3000.0}
+    motion = {"pm_ra_cosdec": -800 * u.mas / u.yr, "pm_dec": 3000 * u.mas / u.yr}
+    moved = SkyCoord(*PLACE * u.deg, distance=5 * u.pc, **motion)
+    moved = moved.apply_space_motion(dt=(BTJD + 1749 - 2451545) * u.day)
     publish_sector(mast, "TIC 900", "QLP", 16, dip=10)
     candidate = queue(fetch_star("TIC 900", Selection.of(sectors="16")))[0]
     with pytest.raises(InputError, match=r"no pixels of TIC 900.*sector 16"):
         add_archive_pixels(candidate, by=owner())
-    mast.cutouts[16] = pixels(1749 + BTJD - BKJD, RA_OBJ=PLACE[0], DEC_OBJ=PLACE[1])
+    mast.cutouts[16] = pixels(1749 + BTJD - BKJD, RA_OBJ=moved.ra.deg, DEC_OBJ=moved.dec.deg)
     add_archive_pixels(candidate, by=owner())
+    assert SkyCoord(*mast.cut_at, unit="deg").separation(moved).arcsec < 0.1
     assert outcome(candidate) == "pass"
 
 

@@ -27,8 +27,8 @@ def name_card() -> Reader | None:
         asked = actions.button("Find it at MAST", icon=":material/travel_explore:")
     if asked:
         st.session_state.pop("listings", None)
-        with frame.refusals_shown(), st.spinner("Asking MAST"):
-            st.session_state.listings = {name: archive().listing(name)}
+        with frame.refusals_shown(), frame.progress_bar("Asking MAST") as show:
+            st.session_state.listings = {name: archive().listing(name, progress=show)}
     # Only for the name in the field, so that no other star can be searched.
     listing: Listing | None = st.session_state.get("listings", {}).get(name)
     if listing is None:

@@ -26,7 +26,7 @@ class Sources:
     names: Sequence[str] = ()
     choices: dict[str, Any] = field(default_factory=dict)  # the arguments of `Choices`
     selection: dict[str, Any] = field(default_factory=dict)  # and of `Selection.of`
-    timeout: float = 60  # seconds to wait for the archive
+    timeout: float = 30  # seconds to wait for the archive
 
     @classmethod
     def of(cls, paths: Iterable[Path] = (), names: Iterable[str] = (), **options: Any) -> "Sources":

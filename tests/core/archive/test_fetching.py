@@ -1,9 +1,12 @@
-"""lightkurve's and astroquery's real clients, against a loopback server."""
+"""The archive's client, against a loopback server."""
 
 import os
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from requests.adapters import HTTPAdapter
 
 from exoveil_core import InputError
 from exoveil_core.archive import (
@@ -14,6 +17,8 @@ from exoveil_core.archive import (
     Selection,
     cache,
 )
+from exoveil_core.archive.names import tidy
+from exoveil_core.archive.products import list_products
 from exoveil_core.archive.selection import EVERYTHING
 from exoveil_core.curves.choices import BKJD, Choices
 from exoveil_core.curves.reading import read_stars
@@ -53,14 +58,16 @@ def test_one_product_is_taken_for_each_sector_through_pages_and_delays(archive, 
     steps = []
     archive.fetch("TIC 900", progress=lambda *step: steps.append(step))
     assert [file.rpartition("-s")[0] for file in mast.downloads] == ["SPOC-120", "TESS-SPOC-1800"]
-    assert steps == [(0, "Fetching sector 14 of TIC 900"), (0.5, "Fetching sector 15 of TIC 900")]
+    assert steps[0] == (0, "Asking MAST for the star's position")
+    assert steps[1][1].startswith("MAST is busy")
+    assert steps[-2:] == [(n / 2, f"Fetching sector {14 + n} of TIC 900") for n in range(2)]
+    assert mast.requests[1:5] == [mast.requests[0]] * 4, "only the same request joins the same job"
     assert max(request.get("page", 0) for request in mast.requests) == 3
 
 
 def test_the_three_failures_have_three_messages(archive, mast):
     with pytest.raises(NoSuchStar, match=r"no such star.*Kepler-99999"):
         archive.fetch("Kepler-99999")
-    mast.names["tic 901"] = PLACE[0], PLACE[1] + 5 / 3600
     with pytest.raises(NoLightCurves, match=r"TIC 901 \(KIC 501 or TIC 901\), but has no light"):
         archive.fetch("TIC 901")
     mast.names["m 87"] = ELSEWHERE
@@ -74,10 +81,68 @@ def test_the_three_failures_have_three_messages(archive, mast):
     assert (len(mast.requests), mast.downloads) == (3, [])
 
 
-def test_a_silent_archive_times_out(mast, tmp_path):
+@pytest.mark.parametrize("name", ["Kepler-9000", "TIC 900"])
+def test_a_silent_archive_is_waited_for_only_once(mast, tmp_path, name):
     mast.hang = True
-    with pytest.raises(ArchiveUnreachable, match="Timeout"):
-        Archive(tmp_path, mast.url, timeout=0.1, pause=0).fetch("Kepler-9000")
+    with pytest.raises(ArchiveUnreachable, match=r"silent for 0\.5 seconds"):
+        Archive(tmp_path, mast.url, timeout=0.5, pause=0).fetch(name)
+    assert len(mast.requests) <= 1
+
+
+@pytest.fixture
+def slow_clock(monkeypatch):
+    """Twenty seconds pass between any two looks."""
+    clock = SimpleNamespace(monotonic=count(step=20).__next__, sleep=lambda seconds: None)
+    monkeypatch.setattr("exoveil_core.archive.mast.time", clock)
+
+
+def test_a_query_may_work_for_longer_than_the_timeout_but_not_for_ever(archive, mast, slow_clock):
+    mast.query_faults = ["EXECUTING"] * 10
+    assert archive.listing("TIC 900").numbers()["TESS"] == [14, 15]
+    mast.busy, mast.requests = True, []
+    with pytest.raises(ArchiveUnreachable, match="still busy after 620 seconds"):
+        archive.listing("TIC 901")
+    assert len(mast.requests) == 31
+
+
+@pytest.mark.parametrize("name", ["TIC 900", "tic900.01", "KIC 500 b", "EPIC 211000001 b"])
+def test_a_catalogue_s_number_needs_no_resolver(archive, mast, name):
+    content, mjd = mission_file("EPIC 211000001", 2820, at=ELSEWHERE), span(2820, BKJD)
+    mast.publish("EPIC 211000001", "K2", 5, "ktwo-c05_llc.fits", content, at=ELSEWHERE, mjd=mjd)
+    mast.resolver_status = 503
+    assert archive.fetch(name).star == tidy(name)
+    with pytest.raises(ArchiveUnreachable):
+        archive.fetch("Kepler-9000")
+
+
+def test_a_number_that_no_catalogue_has_is_no_star(archive):
+    for name in ("TIC 5", "KIC 5", "EPIC 211000005"):
+        with pytest.raises(NoSuchStar):
+            archive.fetch(name)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("star", ["KIC 500", "TIC 900", "EPIC 211000001"])
+def test_lightkurve_lists_the_same_files_under_the_same_numbers(archive, mast, monkeypatch, star):
+    import lightkurve
+
+    for campaign, part in [(0, "00"), (9, "92"), (10, "102"), (11, "111"), (12, "12")]:
+        file, mjd = f"ktwo211000001-c{part}_llc.fits", span(2820, BKJD)
+        mast.publish("EPIC 211000001", "K2", campaign, file, b"", at=ELSEWHERE, mjd=mjd)
+    send = HTTPAdapter.send
+
+    def to_loopback(adapter, request, **options):
+        request.url = mast.url + request.path_url
+        return send(adapter, request, **options | {"proxies": {}})
+
+    monkeypatch.setattr(HTTPAdapter, "send", to_loopback)
+    table = lightkurve.search_lightcurve(star).table
+    theirs = {
+        (row["dataURI"], row["author"], row["mission"].split(" ")[2].lstrip("0") or "0")
+        for row in table[table["exptime"] > 100]
+    }
+    ours = {(p.uri, p.author, p.segment.split()[1]) for p in list_products(archive.mast, star)}
+    assert ours == theirs != set()
 
 
 @pytest.mark.parametrize("fault", ["dropped", "short", "page", 503])

@@ -19,6 +19,12 @@ from exoveil_core.archive.names import is_star_name, tidy
         ("HIP 41378", "HIP 41378"),
         ("BD+20 594", "BD+20 594"),
         ("pi Men", "pi Men"),
+        ("pi Men c", "pi Men"),
+        ("EPIC 248847494 b", "EPIC 248847494"),
+        ("KIC 3239945e", "KIC 3239945"),
+        ("TIC 55525572.01", "TIC 55525572"),
+        ("HIP 41378 f", "HIP 41378"),
+        ("GJ 667 C", "GJ 667 C"),
     ],
 )
 def test_names_as_people_type_them(typed, name):

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from astropy.io import fits
 
 from exoveil_core import InputError
 from exoveil_core.simulation.transits import transit_profile
 from exoveil_core.vetting import Pixels, read_pixels
+from tests.stars import write_pixels
 
 ROW, COLUMN = np.indices((9, 10))
 
@@ -46,6 +48,18 @@ def test_the_source_of_the_dip_is_located(planet, check_of, dimming, outcome, po
 def test_pixels_of_other_dates_are_not_tested(planet, check_of):
     flux = movie(planet.curve.time, star(4, 4), 0, noise=1)
     assert check_of(Pixels(planet.curve.time + 500, flux, ROW > 3)).outcome == "not tested"
+
+
+@pytest.mark.parametrize(("name", "row"), [("TIC 42", 4), ("", 2)], ids=["SPOC", "cutout"])
+def test_a_fast_star_is_at_the_reference_of_its_own_file(tmp_path, name, row):
+    """It has moved two pixels north since 2000."""
+    pixel, path = 21 / 3600, write_pixels(tmp_path / "tpf.fits", dimming_column=4)
+    with fits.open(path, mode="update") as hdus:
+        hdus[0].header["OBJECT"] = name
+        hdus[2].header.update(CTYPE1="RA---TAN", CRPIX1=5, CRVAL1=80.0, CDELT1=-pixel)
+        hdus[2].header.update(CTYPE2="DEC--TAN", CRPIX2=5, CRVAL2=-30.0, CDELT2=pixel)
+        hdus[2].header.update(RA_OBJ=80.0, DEC_OBJ=-30 - 2 * pixel)
+    assert read_pixels(path).target == pytest.approx((4, row), abs=1e-3)
 
 
 def test_a_real_cutout_puts_its_target_on_a_star(shared_data, planet, check_of):

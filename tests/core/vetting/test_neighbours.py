@@ -1,4 +1,4 @@
-"""The real astroquery client, against a loopback server that answers as its source expects."""
+"""The TESS Input Catalog's cone search, against a loopback server."""
 
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ def test_a_star_of_another_catalogue_is_found_by_position(mast, curve):
 
 @pytest.mark.parametrize(
     ("trouble", "cause"),
-    [({"hang": True}, "Timeout"), ({"status": 503}, "HTTPError"), ({"stars": []}, "lists no star")],
+    [({"hang": True}, "silent"), ({"status": 503}, "HTTPError"), ({"stars": []}, "lists no star")],
 )
 def test_a_failed_search_names_its_cause(mast, curve, trouble, cause):
     vars(mast).update(trouble)
