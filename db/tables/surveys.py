@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base, Dated
@@ -22,14 +22,18 @@ class Survey(Dated, Base):
     process: Mapped[dict[str, Any] | None] = mapped_column(JSON)  # that runs or last ran it
     stop_requested: Mapped[bool] = mapped_column(default=False)
     total: Mapped[int] = mapped_column(default=0)  # stars
-    done: Mapped[int] = mapped_column(default=0)
+    done: Mapped[int] = mapped_column(default=0)  # searched, or failed for good
+    remark: Mapped[str | None]  # on what listing its folders passed over
+    workers: Mapped[int | None]  # as last asked for on the page
+    # Whether its candidates have been compared with the other stars since it last stored one.
+    compared: Mapped[bool] = mapped_column(default=False, server_default=false())
     seconds: Mapped[float] = mapped_column(default=0.0)  # of all its runs
     seconds_left: Mapped[float | None]
     updated_at: Mapped[datetime]
 
 
 class Surveyed(Base):
-    """A star that a survey is done with. It commits together with the star's candidates."""
+    """A star that a survey has tried. It commits together with the star's candidates."""
 
     __tablename__ = "surveyed"
     __table_args__ = (UniqueConstraint("survey_id", "key"),)
@@ -37,6 +41,7 @@ class Surveyed(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     survey_id: Mapped[int] = mapped_column(ForeignKey("surveys.id", ondelete="CASCADE"))
     key: Mapped[str]  # changes if its files do
+    star: Mapped[str | None]  # its name; None for an unreadable file that names no star
     star_id: Mapped[int | None] = mapped_column(
         ForeignKey("stars.id", ondelete="SET NULL"), index=True
     )
@@ -58,6 +63,23 @@ class SurveyFailure(Base):
     item: Mapped[str]
     cause: Mapped[str]
     message: Mapped[str]
+
+
+class SurveyEntry(Base):
+    """An entry in the queue as the survey left it. Only `known` changes, with the catalogues."""
+
+    __tablename__ = "survey_entries"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    surveyed_id: Mapped[int] = mapped_column(
+        ForeignKey("surveyed.id", ondelete="CASCADE"), index=True
+    )
+    candidate_id: Mapped[int | None] = mapped_column(
+        ForeignKey("candidates.id", ondelete="SET NULL"), index=True
+    )
+    dips: Mapped[int]
+    failed_checks: Mapped[int | None]
+    known: Mapped[str]
 
 
 class SurveyEvent(Base):

@@ -58,10 +58,11 @@ def run_survey(
             bar.set_description_str(surveying.progress(survey))
 
         ended = run(resume, Cluster(scheduler, workers, device), by=owner(), progress=show)
-    if not _report(ended, as_json):
-        raise InputError("No star could be searched.")
-    if ended.state != states.State.FINISHED:
+    _report(ended, as_json)
+    if ended.state == states.State.STOPPED:
         raise Exit(130)
+    if ended.state != states.State.FINISHED:
+        raise InputError(ended.problem or f"Survey {ended.id} is incomplete.")
 
 
 @commands.command("surveys")
@@ -105,8 +106,7 @@ def _sources(stars: Stars, names: Path | None) -> "Sources":
     return Sources.of(paths, named, choices=choices, selection=selection, timeout=stars.timeout)
 
 
-def _report(survey: "Survey", as_json: bool) -> bool:
-    """False if it has only failures."""
+def _report(survey: "Survey", as_json: bool) -> None:
     from exoveil_app.cli import survey_reports
     from exoveil_app.workflows.survey import results
 
@@ -115,4 +115,3 @@ def _report(survey: "Survey", as_json: bool) -> bool:
         print(json.dumps(survey_reports.record(survey, funnel)))
     else:
         print("\n".join(survey_reports.lines(survey, funnel)))
-    return bool(funnel.searched or not funnel.failed)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from db.tables.surveys import Survey
-from exoveil_app.wording import surveying
+from exoveil_app.wording import count, surveying
 from exoveil_app.workflows.survey import results
 from exoveil_app.workflows.survey.results import Funnel
 from exoveil_app.workflows.survey.states import State, state_of
@@ -18,6 +18,7 @@ def heading(survey: Survey) -> dict[str, Any]:
         "title": survey.title,
         "state": state_of(survey),
         "problem": survey.problem,
+        "remark": survey.remark,
         "stars": survey.total,
         "done": survey.done,
         "seconds": survey.seconds,
@@ -42,7 +43,8 @@ def record(survey: Survey, funnel: Funnel) -> dict[str, Any]:
 
 def line(survey: Survey) -> str:
     state = state_of(survey)
-    done = f"{state}, {surveying.how_far(survey)}"
+    searched = results.stars_searched(survey.id)
+    done = f"{state}, {searched:,} of {count(survey.total, 'star')} searched"
     return _printable(
         f"Survey {survey.id} of {survey.title}: "
         + (surveying.progress(survey) if state is State.RUNNING else done)
@@ -51,8 +53,7 @@ def line(survey: Survey) -> str:
 
 def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
     yield line(survey)
-    if survey.problem:
-        yield survey.problem
+    yield from map(_printable, filter(None, [survey.problem, survey.remark]))
     if funnel.searched:
         yield surveying.stars(survey, funnel)
         yield from (f"{count:>11,}  {step}" for step, count in funnel.steps.items())
@@ -66,6 +67,8 @@ def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
             yield _printable(f"  {item}: {message}")
         if sum(funnel.failures.values()) > FAILURES_SHOWN:
             yield f"  `exoveil surveys {survey.id} --json` lists them all."
+    if survey.state == State.INCOMPLETE:
+        yield surveying.INCOMPLETE
     if state_of(survey) not in (State.RUNNING, State.FINISHED):
         yield f"`exoveil survey --resume {survey.id}` goes on with it."
     elif funnel.steps["Entries in the queue"]:

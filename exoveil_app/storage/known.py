@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy.orm import Session
 
-from db import candidates, known
+from db import candidates, known, surveys
 from db.tables import Candidate, Star
 from db.tables.signals import Catalogue as CatalogueRow
 from db.waiting import count as count_waiting
@@ -72,6 +72,7 @@ def match_all_again(session: Session) -> int:
     ]
     known.set_matches(session, changes)
     candidates.rank(session)
+    surveys.copy_known(session)
     return len(changes)
 
 

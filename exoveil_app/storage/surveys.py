@@ -1,8 +1,10 @@
 """What a survey learns of each star, and storing it with the mark that the star is done."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -11,6 +13,9 @@ from db import surveys
 from exoveil_app.storage import entries
 from exoveil_app.storage.entries import Prepared, Stored
 from exoveil_app.storage.quiet_stars import QuietStar, store_quiet
+from exoveil_core.archive import ArchiveUnreachable, NoLightCurves, NoSuchStar
+from exoveil_core.archive.cache import CacheUnwritable
+from exoveil_core.errors import InputError, Unavailable
 
 
 class Cause(StrEnum):
@@ -18,12 +23,23 @@ class Cause(StrEnum):
     UNSEARCHABLE = "cannot be searched"
     NO_SUCH_STAR = "no such star"
     NO_LIGHT_CURVES = "no light curves"
+    MISSING = "no longer there"
+    UNAVAILABLE = "cannot be opened"
     UNREACHABLE = "archive unreachable"
+    NO_ROOM = "download cannot be kept"
     CRASH = "killed its worker"
     UNEXPECTED = "unexpected error"
 
 
-WORTH_RETRYING = (Cause.UNREACHABLE, Cause.CRASH, Cause.UNEXPECTED)
+# The data themselves are at fault. Any other cause may pass, so the star is not done.
+FINAL = (Cause.UNREADABLE, Cause.UNSEARCHABLE, Cause.NO_SUCH_STAR, Cause.NO_LIGHT_CURVES)
+CAUSES = {
+    Unavailable: Cause.UNAVAILABLE,
+    ArchiveUnreachable: Cause.UNREACHABLE,
+    CacheUnwritable: Cause.NO_ROOM,
+    NoLightCurves: Cause.NO_LIGHT_CURVES,
+    NoSuchStar: Cause.NO_SUCH_STAR,
+}
 
 
 @dataclass(frozen=True)
@@ -33,20 +49,42 @@ class Failure:
     message: str
 
     @classmethod
+    def of(cls, item: str, error: Exception, usual: Cause = Cause.UNREADABLE) -> "Failure":
+        if not isinstance(error, InputError):
+            return cls.unexpected(item, error)
+        cause = next((cause for kind, cause in CAUSES.items() if isinstance(error, kind)), usual)
+        return cls(item, cause, str(error))
+
+    @classmethod
+    def of_file(cls, path: Path, refusal: InputError) -> "Failure":
+        if isinstance(refusal, Unavailable) and not os.path.lexists(path):
+            return cls.missing(str(path))
+        failure = cls.of(str(path), refusal)
+        return replace(failure, message=failure.message.removeprefix(f"Cannot use {path.name}: "))
+
+    @classmethod
     def unexpected(cls, item: str, error: Exception) -> "Failure":
         return cls(item, Cause.UNEXPECTED, f"{type(error).__name__}: {error}")
+
+    @classmethod
+    def missing(cls, path: str) -> "Failure":
+        return cls(path, Cause.MISSING, "it has gone since it was listed. Is its disk mounted?")
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     key: str
-    name: str
+    star: str | None  # None for an unreadable file that names no star
     failures: Sequence[Failure] = ()  # a star with a bad file may still have been searched
     segments: int = 0  # that were searched
     peaks: int = 0
     candidate_events: int = 0
     dips: Sequence[dict[str, Any]] = field(default_factory=list)  # columns of `SurveyEvent`
     kept: Prepared | QuietStar | None = None
+
+    @property
+    def is_star_done(self) -> bool:
+        return self.star is not None and all(one.cause in FINAL for one in self.failures)
 
 
 def store_outcomes(session: Session, survey_id: int, outcomes: Sequence[Outcome]) -> list[Stored]:
@@ -57,6 +95,7 @@ def store_outcomes(session: Session, survey_id: int, outcomes: Sequence[Outcome]
         {
             "survey_id": survey_id,
             "key": one.key,
+            "star": one.star and _storable(one.star),
             "star_id": stored[one.key].star.id if one.key in stored else None,
             "searched": one.segments > 0,
             "segments": one.segments,
@@ -65,14 +104,25 @@ def store_outcomes(session: Session, survey_id: int, outcomes: Sequence[Outcome]
         }
         for one in outcomes
     ]
-    failures = {one.key: list(map(_columns, one.failures)) for one in outcomes}
-    surveys.record(session, rows, failures, {one.key: one.dips for one in outcomes})
+    failures = {one.key: list(map(_failure_columns, one.failures)) for one in outcomes}
+    queued = {key: _entry_columns(search, stored[key]) for key, search in whole.items()}
+    surveys.record(session, rows, failures, {one.key: one.dips for one in outcomes}, queued)
     return list(stored.values())
 
 
-def _columns(failure: Failure) -> dict[str, str]:
+def _entry_columns(search: Prepared, stored: Stored) -> list[dict[str, Any]]:
+    """Of this search's own candidates: the star may have others, from other data."""
+    own = {row.id: row for index, row in stored.rows.items() if index in search.entries}
+    return [
+        {"candidate_id": id_, **{name: getattr(row, name) for name in surveys.COPIED}}
+        for id_, row in own.items()
+    ]
+
+
+def _failure_columns(failure: Failure) -> dict[str, str]:
+    return {name: _storable(text) for name, text in vars(failure).items()}
+
+
+def _storable(text: str) -> str:
     """A file's name can hold bytes that are no text, and that no database takes."""
-    return {
-        name: text.encode(errors="replace").decode().replace("\0", "?")[:1000]
-        for name, text in vars(failure).items()
-    }
+    return text.encode(errors="replace").decode().replace("\0", "?")[:1000]

@@ -1,10 +1,17 @@
 """A survey in words, for the page and the command line alike."""
 
+from collections import Counter
+
 from db.tables.surveys import Survey
 from exoveil_app.wording import count
 from exoveil_app.workflows.survey.results import Funnel, Timeline
 
 BAD_DAYS_NAMED = 5
+SUFFIXES_NAMED = 5
+INCOMPLETE = (
+    "Some of it could not be done, for a cause that may pass. Resuming tries that again; "
+    "starting over goes on without files that are gone for good."
+)
 
 
 def duration(seconds: float) -> str:
@@ -21,6 +28,19 @@ def progress(survey: Survey) -> str:
 
 def how_far(survey: Survey) -> str:
     return f"{survey.done:,} of {count(survey.total, 'star')}"
+
+
+def listing(passed_over: Counter[str], fewer_stars: int) -> str | None:
+    """What a survey's folders hold that it does not search, and what they have lost."""
+    remarks = []
+    if passed_over:
+        commonest = passed_over.most_common(SUFFIXES_NAMED)
+        kinds = ", ".join(ascii(suffix)[1:-1] or "no suffix" for suffix, _ in commonest)
+        more = ", …" * (len(passed_over) > SUFFIXES_NAMED)
+        remarks.append(f"Passed over {count(passed_over.total(), 'other file')} ({kinds}{more}).")
+    if fewer_stars > 0:
+        remarks.append(f"It found {count(fewer_stars, 'star')} fewer than the time before.")
+    return " ".join(remarks) or None
 
 
 def stars(survey: Survey, funnel: Funnel) -> str:

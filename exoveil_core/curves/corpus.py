@@ -5,8 +5,9 @@ It has a row for each quarter or sector: `star`, the arrays `time` and `flux`, a
 axis, or are full Julian dates.
 """
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from exoveil_core.curves.choices import BKJD, BTJD
 from exoveil_core.curves.joining import join
 from exoveil_core.curves.lightcurve import LightCurve, Source, StellarParameters, select_rows
 from exoveil_core.curves.time_axis import JULIAN_DATES
-from exoveil_core.errors import InputError
+from exoveil_core.errors import InputError, Unavailable
 
 AXIS_OF_MISSION = {"Kepler": BKJD, "K2": BKJD, "TESS": BTJD}
 REQUIRED = ("star", "time", "flux")
@@ -39,36 +40,34 @@ def table_stars(path: Path) -> list[TableStar]:
     rows = defaultdict(list)
     with _opened(path) as file:
         for row, star in enumerate(file.read(columns=["star"])["star"].to_pylist()):
-            rows[f"row {row + 1}" if star is None else _name(star)].append(row)
+            rows[f"{path}, row {row + 1}" if star is None else _name(star)].append(row)
     return [TableStar(star, tuple(found)) for star, found in rows.items()]
 
 
 def read_table(path: Path) -> Iterator[LightCurve]:
     """A curve for each star."""
-    return read_table_stars(path, table_stars(path))
+    for curve in read_table_stars(path, table_stars(path)):
+        if isinstance(curve, InputError):
+            raise curve
+        yield curve
 
 
-def read_table_stars(
-    path: Path,
-    stars: Sequence[TableStar],
-    refused: Callable[[TableStar, InputError], None] | None = None,
-) -> Iterator[LightCurve]:
-    """These stars in this order. A bad one raises; or, given `refused`, is reported there."""
+def read_table_stars(path: Path, stars: Sequence[TableStar]) -> Iterator[LightCurve | InputError]:
+    """For each of these stars in turn, its curve or why there is none. It takes one pass."""
     rows = _rows(path, np.sort([row for star in stars for row in star.rows]))
     waiting: dict[int, LightCurve] = {}
+    ended: InputError = Unavailable(f"{path.name} has lost rows since it was listed.")
     for star in stars:
-        while max(star.rows) not in waiting:
-            if (found := next(rows, None)) is None:
-                raise InputError(f"{path.name} has changed: it has no row {max(star.rows) + 1}.")
-            waiting[found[0]] = found[1]
         try:
-            curve = _joined(star.star, [waiting.pop(row) for row in star.rows])
+            while max(star.rows) not in waiting and (found := next(rows, None)):
+                waiting[found[0]] = found[1]
         except InputError as refusal:
-            if refused is None:
-                raise
-            refused(star, refusal)
-        else:
-            yield curve
+            ended = refusal
+        try:
+            is_whole = max(star.rows) in waiting
+            yield _joined(star.star, [waiting.pop(row) for row in star.rows]) if is_whole else ended
+        except InputError as refusal:
+            yield refusal
 
 
 def read_table_rows(path: Path) -> Iterator[LightCurve]:
@@ -95,6 +94,8 @@ def _opened(path: Path) -> Iterator[Any]:
                 raise InputError(f"{path.name} has a row for each point, and needs {wanted}.")
             yield file
     except (OSError, ArrowException, AttributeError) as error:  # the last: time is a record
+        if number := getattr(error, "errno", None):  # pyarrow gives none for damage
+            raise Unavailable(f"{path.name} cannot be opened ({os.strerror(number)}).") from error
         raise refusal from error
 
 

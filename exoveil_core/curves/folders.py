@@ -1,15 +1,17 @@
 """The light-curve files in a folder, and which star each is of, without reading them whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 
 from exoveil_core.curves import header
 from exoveil_core.curves.formats.detection import parse, parse_beginning
 from exoveil_core.curves.identity import Identity, same_stars
 from exoveil_core.curves.refusals import refusing_by_name
+from exoveil_core.curves.table import RawTable
 from exoveil_core.errors import InputError
 
 SUFFIXES = ("fits", "fit", "csv", "tsv", "txt", "dat", "lc", "tbl", "ecsv", "npy", "npz", "gz")
@@ -17,42 +19,64 @@ SUFFIXES = ("fits", "fit", "csv", "tsv", "txt", "dat", "lc", "tbl", "ecsv", "npy
 
 @dataclass(frozen=True)
 class StarFiles:
-    star: str | None  # None for a file that gives no catalogue number, or cannot be read
+    star: str | None  # None for a file that gives no catalogue number
     paths: tuple[Path, ...]
+    aliases: tuple[str, ...] = ()  # the star's numbers in other missions' catalogues
+    is_junk: bool = False  # a lone file that names no star and holds no table
 
 
 def files_at(path: Path) -> list[Path]:
-    """A folder's files and its subfolders', but for hidden ones; or else the path itself."""
+    """The light-curve files in a folder and its subfolders; or else the path itself."""
     if not os.path.isdir(path):  # noqa: PTH112  (pathlib raises on a name that is too long)
         return [path]
-    if not (files := sorted(_walk(path))):
+    if not (files := list(filter(may_hold_curves, walk(path)))):
         raise InputError(f"The folder {path} holds no light-curve files.")
     return files
 
 
+def walk(folder: Path) -> list[Path]:
+    """All that is not hidden in a folder and its subfolders, linked ones too, in order.
+
+    A dead link, or a folder that cannot be listed, is among them: reading it says what is wrong.
+    """
+    found: list[Path] = []
+    seen = {folder.resolve(), *folder.resolve().parents}  # a link may lead back, or up
+    for parent, folders, names in os.walk(
+        folder, followlinks=True, onerror=lambda error: found.append(Path(error.filename))
+    ):
+        places = {Path(parent, name).resolve(): name for name in sorted(folders) if name[0] != "."}
+        folders[:] = [name for place, name in places.items() if place not in seen]
+        seen.update(places)
+        found.extend(Path(parent, name) for name in names if name[0] != ".")
+    return sorted(found)
+
+
+def may_hold_curves(path: Path) -> bool:
+    """By its suffix. A dead link that has none may stand for a whole folder of them."""
+    suffix = path.suffix[1:].lower()
+    with suppress(OSError):
+        mode = path.stat().st_mode
+        return S_ISDIR(mode) or (S_ISREG(mode) and suffix in SUFFIXES)
+    return suffix in SUFFIXES or not suffix.isalpha()
+
+
 def group_by_star(files: Iterable[Path]) -> list[StarFiles]:
-    """A bad file makes a group of its own, and reading it then says what is wrong."""
+    """A bad file goes with the star in its name, or alone; reading it says what is wrong."""
     paths = list(files)
-    identities = [_identify(path) for path in paths]
-    return [
-        StarFiles(
-            min(identities[index].star or "" for index in group) or None,
-            tuple(paths[index] for index in group),
-        )
-        for group in same_stars(identities)
+    stated = [_identify(path) for path in paths]
+    identities = [
+        identity or Identity(header.catalogue_id(RawTable([]), path.name))
+        for identity, path in zip(stated, paths, strict=True)
     ]
+    stars = []
+    for group in same_stars(identities):
+        star, *aliases = sorted({identities[index].star or "" for index in group})
+        own = tuple(paths[index] for index in group)
+        stars.append(StarFiles(star or None, own, tuple(aliases), not (star or stated[group[0]])))
+    return stars
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            wanted = not name.startswith(".") and name.rpartition(".")[2].lower() in SUFFIXES
-            if wanted and (file := Path(parent, name)).is_file():
-                yield file
-
-
-def _identify(path: Path) -> Identity:
+def _identify(path: Path) -> Identity | None:
     for parser in (parse_beginning, parse):
         with suppress(InputError), refusing_by_name(path.name):
             table = parser(path)
@@ -60,4 +84,4 @@ def _identify(path: Path) -> Identity:
             star = header.catalogue_id(table, path.name if table.columns else "")
             if star or table.columns:
                 return Identity(star, header.stellar_parameters(table.header))
-    return Identity()
+    return None

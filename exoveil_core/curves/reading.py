@@ -1,6 +1,8 @@
 """Light curves from files."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from exoveil_core.curves.choices import AUTOMATIC, Choices
@@ -37,7 +39,7 @@ def read_stars(
 
     A bad file raises `InputError`; or, given `refused`, is reported there and left out.
     """
-    files = {file.resolve(): file for path in paths for file in files_at(path)}
+    files = {os.path.realpath(file): file for path in paths for file in files_at(path)}
     curves = {}
     for file in files.values():
         try:
@@ -56,16 +58,14 @@ def join_by_star(
     paths, stars = list(curves), []
     for group in same_stars([Identity.of(curve) for curve in curves.values()]):
         parts = {paths[index]: curves[paths[index]] for index in group}
-        try:
-            stars.append(join(list(parts.values())))
-        except InputError:
-            if refused is None:
-                raise
-            stars.append(_join_what_fits(parts, refused))
+        stars.append(join_what_fits(parts, refused) if refused else join(list(parts.values())))
     return stars
 
 
-def _join_what_fits(curves: Mapping[Path, LightCurve], refused: Refused) -> LightCurve:
+def join_what_fits(curves: Mapping[Path, LightCurve], refused: Refused) -> LightCurve:
+    """One star's curves. Those that cannot be put on its time axis are `refused`."""
+    with suppress(InputError):
+        return join(list(curves.values()))
     kept: list[LightCurve] = []
     for path, curve in sorted(curves.items(), key=lambda item: item[1].bjd_offset is None):
         try:

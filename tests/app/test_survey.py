@@ -12,12 +12,14 @@ import pytest
 from distributed import Client
 from sqlalchemy import func, select
 
+from db import deleting
 from db.tables import Candidate, Label, Photometry, Star, Stretch
 from exoveil_app import settings
 from exoveil_app.access import Actor, NotAllowed, Role, owner
 from exoveil_app.cli import main
 from exoveil_app.storage import surveys as stored_surveys
 from exoveil_app.storage import workspace
+from exoveil_app.workflows.candidates import known
 from exoveil_app.workflows.search.stored import stored_curve
 from exoveil_app.workflows.survey import dispatching, results, running, states
 from exoveil_app.workflows.survey.cluster import Cluster
@@ -28,7 +30,8 @@ from exoveil_app.workflows.survey.states import State
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.reading import read_curve
-from tests.holdings import publish_kepler_9000
+from tests.holdings import mission_file, publish_kepler_9000, publish_sector
+from tests.signals import TOIS
 from tests.stars import queue
 from tests.surveying import dask_cluster, tess_star, write_folder, write_star
 
@@ -59,6 +62,125 @@ def folder(tmp_path):
     return write_folder(tmp_path / "curves", 12)
 
 
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def run(*arguments):
+        """Its exit status, or the sentence that stands for 1, and what it printed."""
+        monkeypatch.setattr(sys, "argv", ["exoveil", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, capsys.readouterr().out
+
+    return run
+
+
+def write_table(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(rows, columns=["star", "time", "flux"]).to_parquet(path)
+
+
+def test_a_star_in_many_tables_and_files_is_one_star_with_one_entry(tmp_path):
+    folder = tmp_path / "tables"
+    for sector in range(3):
+        curves = {n: tess_star(10 * n + sector, 2 * n + 1, 2 * n + 16) for n in (1, 2, 3)}
+        rows = [(f"TIC {n}", time + 30 * sector, flux) for n, (time, flux) in curves.items()]
+        write_table(folder / f"sector {sector}" / "curves.parquet", rows[sector:] + rows[:sector])
+    time, flux = tess_star(5, 3, 18)
+    pd.DataFrame({"BTJD": time + 90, "flux": flux}).to_csv(folder / "tic1.csv", index=False)
+    (folder / "tic2_s4.fits").touch()
+    (folder / "other.parquet").write_text("junk")
+    ended = survey(folder)
+    funnel = results.funnel(ended.id)
+    assert (ended.state, ended.total, funnel.searched, funnel.segments) == ("finished", 3, 3, 10)
+    assert set(causes(ended)) == {"tic2_s4.fits", "other.parquet"}
+    entries = [(row.star.name, row.dips) for row in candidates()]
+    assert entries == [("TIC 1", 8), ("TIC 2", 6), ("TIC 3", 6)]
+
+
+def test_a_star_with_many_names_is_one_star_with_the_data_of_each(mast, tmp_path):
+    publish_kepler_9000(mast)
+    (tmp_path / "later.fits").write_bytes(mission_file("TIC 900", 2500))
+    ended = survey(tmp_path / "later.fits", names=["Kepler-9000", "KIC 500", "TOI-9000"])
+    funnel = results.funnel(ended.id)
+    assert (ended.total, funnel.searched, funnel.segments, causes(ended)) == (1, 1, 3 + 2 + 1, {})
+    assert funnel.steps["Entries in the queue"] == len(candidates()) == 1
+
+
+def test_a_sector_from_the_archive_that_cannot_be_used_is_reported(mast):
+    publish_kepler_9000(mast)
+    publish_sector(mast, "TIC 900", "QLP", 16, content=mission_file("TIC 901", 1739))
+    (failure,) = results.failures(survey(names=["TIC 900"]).id)
+    assert failure.message.startswith("Only 2 of its 3 light curves")
+
+
+def test_links_are_followed_and_nothing_is_skipped_without_a_word(tmp_path, command):
+    folder = write_folder(tmp_path / "curves", 1)
+    (tmp_path / "disk").mkdir()
+    write_star(tmp_path / "disk", 2)
+    (folder / "linked").symlink_to(tmp_path / "disk")
+    (folder / "tic3.csv").symlink_to(tmp_path / "tic3.csv")
+    (folder / "sector-15").symlink_to(tmp_path / "unmounted")
+    (folder / "more.zip").touch()
+    status, printed = command("survey", folder, "--workers=0")
+    assert status == "Survey 1 is incomplete."
+    for words in ("incomplete, 2 of 3 stars", "sector-15: it is a dead link", "other file (.zip)"):
+        assert words in printed
+    write_star(tmp_path, 3)
+    (folder / "sector-15").unlink()
+    status, printed = command("survey", folder, "--workers=0")
+    assert status == 0 and "finished, 3 of 3 stars" in printed
+
+
+@pytest.mark.parametrize("kind", ["files", "tables"])
+def test_what_vanishes_midway_is_not_done_until_it_is_back(tmp_path, kind):
+    folder = write_folder(tmp_path / "curves", 2)
+    disk, away = write_folder(folder / "disk", 0), tmp_path / "away"
+    if kind == "files":
+        for number in (21, 22):
+            write_star(disk, number).rename(disk / f"lc{number}.csv")
+    else:
+        write_table(disk / "both.parquet", [(f"TIC {n}", *tess_star(n)) for n in (21, 22)])
+
+    def unmount(_):
+        if disk.exists():
+            disk.rename(away)
+
+    for _ in ("as it goes", "and while it is away"):
+        ended = survey(folder, progress=unmount)
+        assert (ended.state, ended.done, ended.total) == (State.INCOMPLETE, 2, 4)
+        assert results.funnel(ended.id).failures == {"no longer there": 2}
+    away.rename(disk)
+    ended = survey(folder)
+    assert (ended.state, results.funnel(ended.id).searched, causes(ended)) == ("finished", 4, {})
+
+
+def test_a_survey_that_searches_no_star_has_failed(tmp_path, command):
+    folder = write_folder(tmp_path / "curves", 0)
+    (folder / "tic1.csv").touch()
+    for _ in ("at first", "and when it is repeated"):
+        status, printed = command("survey", folder, "--workers=0")
+        assert status == "No star could be searched." and "failed, 0 of 1 star" in printed
+
+
+def test_only_the_catalogues_change_the_funnel_of_an_earlier_survey(tmp_path, each_database):
+    first, second = (write_folder(tmp_path / name, 0) for name in ("first", "second"))
+    write_star(first, 5, 20)
+    time, flux = tess_star(6, 0.5, 11, 21.5)
+    pd.DataFrame({"BTJD": time + 30, "flux": flux}).to_csv(second / "tic5.csv", index=False)
+    before = results.funnel(survey(first).id)
+    assert list(before.steps.values())[1:] == [1, 1, 1, 1]
+    later = results.funnel(survey(second).id)
+    assert later.steps["Single"] == 0 and candidates()[0].dips > 1
+    assert results.funnel(survey(first).id) == before
+
+    (tmp_path / "toi.csv").write_text(TOIS.replace("\n5,", "\n77,"))
+    known.import_files([tmp_path / "toi.csv"], by=owner())
+    assert results.funnel(1).steps == before.steps | {"In no catalogue": 1}
+    with workspace.database().writing() as session:
+        assert deleting.delete_candidates(session, [row.id for row in candidates()])
+    assert results.funnel(1).new == 1
+
+
 def test_bad_files_are_recorded_with_their_causes_and_the_rest_go_on(folder, each_database):
     (folder / "empty.csv").touch()
     (folder / "flat.csv").write_text("time,flux\n" + "".join(f"{t},1.{t % 7}\n" for t in range(50)))
@@ -66,14 +188,14 @@ def test_bad_files_are_recorded_with_their_causes_and_the_rest_go_on(folder, eac
     write_star(folder, 20, 2, 7, 12, 17, 22)
     ended = survey(folder)
     funnel = results.funnel(ended.id)
-    assert (ended.state, ended.done, ended.total) == (State.FINISHED, 16, 16)
+    assert (ended.state, ended.done, ended.total) == (State.FINISHED, 14, 14)
     assert causes(ended) == {
         "empty.csv": "cannot be read",
         "?.fits": "cannot be read",
         "flat.csv": "cannot be searched",
     }
     assert results.failures(ended.id)[0].message.startswith("it ")
-    assert (funnel.searched, funnel.failed, funnel.with_candidates) == (13, 3, 4)
+    assert (funnel.searched, funnel.failed, funnel.with_candidates) == (13, 1, 4)
     assert list(funnel.steps.values())[1:] == [8, 4, 3, 3]
     assert "In no catalogue" not in funnel.steps
     assert [row.dips for row in candidates()] == [1, 5, 1, 1]
@@ -143,12 +265,14 @@ def test_a_star_that_cannot_be_stored_does_not_hold_up_the_others(folder, monkey
 def test_quiet_stars_keep_no_curve_yet_expose_a_bad_day(tmp_path, monkeypatch, each_database):
     monkeypatch.setattr(running, "CURVES_ALWAYS_KEPT", 7)
     stars = [(f"TIC {n}", *tess_star(n, *[10.1] * (n < 7))) for n in range(1, 13)]
-    table = pd.DataFrame([*stars, ("TIC 99", [1.0], [1.0, 2.0])], columns=["star", "time", "flux"])
-    table.to_parquet(tmp_path / "curves.parquet")
+    write_table(tmp_path / "curves.parquet", [*stars, ("TIC 99", [1.0], [1.0, 2.0])])
     ended = survey(tmp_path / "curves.parquet")
-    assert causes(ended) == {"TIC 99": "cannot be read"}
+    assert [row.message for row in results.failures(ended.id)] == [
+        "TIC 99 has 1 times but 2 fluxes."
+    ]
     assert (count(Star), count(Photometry), count(Stretch)) == (12, 7, 12)
     assert [row.failed_checks for row in candidates()] == [1] * 6
+    assert results.funnel(ended.id).steps["Failing no check"] == 0
     (timeline,) = results.timelines(ended.id)
     assert (timeline.mission, timeline.time[timeline.bad].tolist()) == ("TESS", [1693.125])
 
@@ -176,14 +300,12 @@ def test_the_plot_of_times_leaves_out_stragglers_but_no_bad_day():
     assert timeline.busy_span == (1000, 1709)
 
 
-def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, monkeypatch, capsys):
+def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, command):
     publish_kepler_9000(mast)
     (tmp_path / "stars.txt").write_text("# wanted\nKepler-9000\nKepler-9001\n")
-    command = ["exoveil", "survey", str(tmp_path / "stars.txt"), "--workers=0", "--json"]
-    monkeypatch.setattr(sys, "argv", command)
-    with pytest.raises(SystemExit, match="0"):
-        main()
-    report = json.loads(capsys.readouterr().out)
+    status, printed = command("survey", tmp_path / "stars.txt", "--workers=0", "--json")
+    report = json.loads(printed)
+    assert status == 0
     assert (report["state"], report["searched"], report["funnel"]["Single"]) == ("finished", 1, 1)
     assert [(f["item"], f["cause"]) for f in report["failures"]] == [
         ("Kepler-9001", "no such star")
@@ -230,6 +352,9 @@ def test_a_killed_survey_shows_as_interrupted_and_none_runs_twice(folder):
     assert process.cwd() == str(settings.home())
     with pytest.raises(InputError, match="already running"):
         survey(folder)
+    with pytest.raises(InputError, match="Survey 1 is already running"):
+        states.start(Sources.of([folder]), by=owner(), again=True)
+    assert len(states.listed()) == 1
     process.kill()
     psutil.wait_procs([process])
     assert states.state_of(states.get(survey_id)) is State.INTERRUPTED
@@ -277,10 +402,10 @@ def test_two_workers_of_a_real_scheduler_one_killed_midway_match_a_serial_run(
 
 def test_a_file_that_kills_its_worker_is_recorded_and_the_cluster_is_private(folder, tmp_path):
     patch = (
-        "read = targets.read_stars; targets.read_stars = lambda paths, *rest: "
+        "read = loading.read_stars; loading.read_stars = lambda paths, *rest: "
         "read([os._exit(1) if path.name == 'tic8.csv' else path for path in paths], *rest)"
     )
-    (tmp_path / "fatal.py").write_text(HOOK.format(module="targets", patch=patch))
+    (tmp_path / "fatal.py").write_text(HOOK.format(module="loading", patch=patch))
     listening = set()
 
     def look(_):
@@ -293,6 +418,6 @@ def test_a_file_that_kills_its_worker_is_recorded_and_the_cluster_is_private(fol
 
     with dask.config.set({"distributed.worker.preload": [str(tmp_path / "fatal.py")]}):
         ended = survey(folder, cluster=Cluster(workers=1), progress=look)
-    assert (ended.state, causes(ended)) == (State.FINISHED, {"TIC 8": "killed its worker"})
+    assert (ended.state, causes(ended)) == (State.INCOMPLETE, {"TIC 8": "killed its worker"})
     assert [row.star.name for row in candidates()] == ["TIC 12", "TIC 4"]
     assert listening == {"127.0.0.1"}

@@ -28,7 +28,7 @@ def test_a_folder_is_surveyed_stopped_resumed_and_vetted(page, address, tmp_path
     driving.press(page, "Resume")
     expect(state).to_contain_text("Finished")
 
-    expect(page.get_by_text("Searched 18 of 19 stars")).to_be_visible()
+    expect(page.get_by_text("Searched 18 of 18 stars")).to_be_visible()
     expect(page.get_by_text("1 × cannot be read")).to_be_visible()
     expect(page.get_by_text("which is the spacecraft, on day 1693.1")).to_be_visible()
     driving.wait_for_trace(page, "Too many for chance")

@@ -3,15 +3,18 @@
 import lzma
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pytest
+from sqlalchemy import MetaData, text
 
 from db import copying, revisions
 from db.database import Database
 from db.tables import Label
 from exoveil_app.access import owner
 from exoveil_app.storage import workspace
+from exoveil_app.workflows.survey import results, states
 from exoveil_app.workflows.team import backups
 from exoveil_app.workflows.vetting import dossiers, labelling
 from exoveil_core import InputError
@@ -56,6 +59,37 @@ def test_the_first_schema_opens_whole_and_is_backed_up_first(old, old_file):
     assert backup.name.endswith("before-upgrade-from-0001.sqlite")
     assert contents(Database(copying.sqlite_url(backup))) == before
     assert_whole()
+
+
+def test_a_released_survey_keeps_its_funnel_and_is_finished_only_if_it_was_done(old):
+    old.migrate("0007")
+    with old.writing() as session:
+        tables = MetaData()
+        tables.reflect(run := session.connection())
+
+        def add(table, **columns):
+            run.execute(tables.tables[table].insert().values(columns))
+
+        texts = dict.fromkeys(("title", "started_by", "sources_hash", "stage"), "")
+        times = dict.fromkeys(("created_at", "updated_at"), datetime(2100, 1, 1))
+        usual = texts | times | {"sources": {}, "stop_requested": False, "seconds": 1}
+        for number, stars in enumerate([(1, 2), (1, None), (None, None)], 1):
+            add("surveys", id=number, state="finished", total=2, done=2, **usual)
+            for row, star in enumerate(stars, 10 * number):
+                found = dict.fromkeys(("segments", "peaks", "candidate_events"), 5 * bool(star))
+                columns = {"survey_id": number, "key": str(row), "searched": bool(star), **found}
+                add("surveyed", id=row, star_id=star, **columns)
+                if not star:
+                    why = {"cause": "cannot be read", "message": "there is no such file."}
+                    add("survey_failures", surveyed_id=row, item="/disk/lc.csv", **why)
+        queued = run.scalar(text("SELECT count(*) FROM candidates WHERE is_candidate"))
+    assert [(one.state, one.done) for one in map(states.get, (1, 2, 3))] == [
+        ("finished", 2),
+        ("incomplete", 1),
+        ("failed", 0),
+    ]
+    assert list(results.funnel(1).steps.values())[:3] == [10, 10, queued] and queued > 1
+    assert (results.funnel(2).failed, results.funnel(2).failures) == (1, {"no longer there": 1})
 
 
 def test_its_stars_still_work(old_file):

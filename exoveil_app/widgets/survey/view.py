@@ -18,6 +18,7 @@ from exoveil_app.workflows.survey.states import State
 COLOURS = {
     State.RUNNING: "blue",
     State.FINISHED: "green",
+    State.INCOMPLETE: "orange",
     State.STOPPED: "gray",
     State.INTERRUPTED: "orange",
     State.FAILED: "red",

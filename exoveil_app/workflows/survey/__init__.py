@@ -1,4 +1,4 @@
 """Many stars into the queue.
 
-sources → targets → batches → a worker's search → outcomes → the database → results
+sources → targets → batches → a worker's loading and search → outcomes → the database → results
 """

@@ -13,6 +13,7 @@ from distributed import Client, Future, KilledWorker, wait
 
 from exoveil_app.storage.surveys import Cause, Failure, Outcome
 from exoveil_app.workflows.survey.cluster import Cluster, connected, replace_lost_workers
+from exoveil_app.workflows.survey.loading import Loaded, load, load_with_rows
 from exoveil_app.workflows.survey.searching import (
     Job,
     NoAccess,
@@ -20,7 +21,8 @@ from exoveil_app.workflows.survey.searching import (
     failed,
     search_batch,
 )
-from exoveil_app.workflows.survey.targets import Loaded, Target, in_batches, load, load_rows
+from exoveil_app.workflows.survey.sources import Sources
+from exoveil_app.workflows.survey.targets import Target
 from exoveil_core import InputError
 
 STARTING, WAITING, SEARCHING = "Starting the workers", "Waiting for a worker", "Searching"
@@ -42,10 +44,10 @@ def search_all(
     if cluster.workers == 0:
         _, device = describe_worker(job.device)
         yield SEARCHING, []
-        for batch in _batches(targets, device, workers=1):
+        for batch in _batches(targets, job.sources, device, workers=1):
             yield SEARCHING, search_batch(replace(job, stars=batch))
         return
-    useful = sum(1 for _ in in_batches(targets, SMALLEST_BATCH))
+    useful = sum(1 for _ in _in_batches(targets, SMALLEST_BATCH))
     with connected(cluster, most_workers=useful) as client:
         try:
             yield from _Dispatcher(client, replace(job, remote=bool(cluster.address))).run(targets)
@@ -55,13 +57,33 @@ def search_all(
             raise InputError("The Dask scheduler was lost. What was done is kept.") from error
 
 
-def _batches(targets: Sequence[Target], device: str, workers: int) -> Iterator[Batch]:
+def _batches(
+    targets: Sequence[Target], sources: Sources, device: str, workers: int
+) -> Iterator[Batch]:
     share = sum(target.segments for target in targets) // (4 * workers)
     size = min(max(share, SMALLEST_BATCH), CPU_SEGMENTS if device == "cpu" else GPU_SEGMENTS)
-    for part in in_batches(targets, size * max(TABLE_ROWS_AT_ONCE // size, 1)):
-        rows = load_rows(part) if part[0].rows else None
-        for batch in in_batches(part, size):
+    for part in _in_batches(targets, size * max(TABLE_ROWS_AT_ONCE // size, 1)):
+        rows = load_with_rows(part, sources) if part[0].rows else None
+        for batch in _in_batches(part, size):
             yield list(islice(rows, len(batch))) if rows else batch
+
+
+def _in_batches(targets: Iterable[Target], segments: int) -> Iterator[list[Target]]:
+    """Each of stars in tables, or in files, or of a lone name: its download sets the pace."""
+
+    def origin(target: Target) -> str:
+        return "tables" if target.rows else target.key if target.names else "files"
+
+    batch: list[Target] = []
+    size = 0
+    for target in targets:
+        if batch and (size + target.segments > segments or origin(target) != origin(batch[0])):
+            yield batch
+            batch, size = [], 0
+        batch.append(target)
+        size += target.segments
+    if batch:
+        yield batch
 
 
 class _Dispatcher:
@@ -77,7 +99,8 @@ class _Dispatcher:
         threads = self.client.nthreads()
         device = self._common_device(list(threads))
         yield SEARCHING, []
-        yield from self._drain(_batches(targets, device, sum(threads.values())), alone=False)
+        batches = _batches(targets, self.job.sources, device, sum(threads.values()))
+        yield from self._drain(batches, alone=False)
         # Dask blames every task that a dead worker held. Alone, only the guilty star dies again.
         while self.suspects:
             yield from self._until_a_worker_is_up()
@@ -128,7 +151,7 @@ class _Dispatcher:
         if self.job.remote:
             batch = [
                 load(star, self.job.sources)
-                if isinstance(star, Target) and not (star.paths and self.shares_disk)
+                if isinstance(star, Target) and (star.names or not self.shares_disk)
                 else star
                 for star in batch
             ]

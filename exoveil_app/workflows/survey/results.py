@@ -77,6 +77,11 @@ def funnel(survey_id: int) -> Funnel:
     return Funnel(*stars, totals.segments, steps, new, unchecked, causes)
 
 
+def stars_searched(survey_id: int) -> int:
+    with workspace.database().reading() as session:
+        return int(surveys.totals(session, survey_id).searched)
+
+
 def stars_with_candidates(survey_id: int) -> int:
     with workspace.database().reading() as session:
         return int(surveys.totals(session, survey_id).with_candidates)

@@ -15,7 +15,8 @@ from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.storage.classifiers import in_service, load_classifier
 from exoveil_app.storage.entries import Prepared
-from exoveil_app.storage.surveys import WORTH_RETRYING, Failure, Outcome, store_outcomes
+from exoveil_app.storage.surveys import FINAL, Cause, Failure, Outcome, store_outcomes
+from exoveil_app.wording import surveying
 from exoveil_app.workflows.search.queueing import compare_with_other_stars
 from exoveil_app.workflows.survey import states
 from exoveil_app.workflows.survey.cluster import Cluster
@@ -23,12 +24,13 @@ from exoveil_app.workflows.survey.dispatching import SEARCHING, search_all
 from exoveil_app.workflows.survey.pace import Pace
 from exoveil_app.workflows.survey.searching import Job
 from exoveil_app.workflows.survey.sources import Sources
-from exoveil_app.workflows.survey.states import State
-from exoveil_app.workflows.survey.targets import Target, list_targets
+from exoveil_app.workflows.survey.states import LISTING, State
+from exoveil_app.workflows.survey.targets import Contents, Target, list_targets
 from exoveil_app.workflows.vetting import dossiers
 from exoveil_core import InputError
 
 COMPARING = "Comparing candidates with the other stars"
+NOTHING_SEARCHED = "No star could be searched."
 CURVES_ALWAYS_KEPT = 300  # rounds add transits to real stars that have none
 CURVES_A_TRANSACTION = 16  # a vote waits for it
 STARS_COMPARED_AT_ONCE = 50
@@ -58,7 +60,7 @@ def run(
         expected = isinstance(error, InputError)
         runner.end(State.FAILED, str(error) if expected else f"{type(error).__name__}: {error}")
         raise
-    return runner.end(State.FINISHED)
+    return runner.conclude()
 
 
 class _Runner:
@@ -66,7 +68,7 @@ class _Runner:
         self.id, self.progress, self.last_counted = survey_id, progress, monotonic()
 
     def search(self, sources: Sources, cluster: Cluster) -> None:
-        if not (waiting := self._not_done(list_targets(sources))):
+        if not (waiting := self._list(sources)):
             return
         with workspace.database().reading() as session:
             model_id = in_service(session)
@@ -85,42 +87,61 @@ class _Runner:
 
     def compare(self) -> None:
         with workspace.database().reading() as session:
+            if session.get_one(Survey, self.id).compared:
+                return
             star_ids = session.scalars(surveys.stars_with_candidates(self.id)).all()
         for count, star_id in enumerate(filter(None, star_ids)):
             if count % STARS_COMPARED_AT_ONCE == 0:
                 self._report(COMPARING, None)
             compare_with_other_stars(star_id)
+        with self._changing() as (session, survey):
+            surveys.copy_entries(session, self.id)
+            survey.compared = True
+
+    def conclude(self) -> Survey:
+        """It is finished only if a star was searched, and nothing is left to try again."""
+        with workspace.database().reading() as session:
+            searched = surveys.totals(session, self.id).searched
+            to_retry = surveys.keys_to_retry(session, self.id, FINAL)
+        if not searched:
+            return self.end(State.FAILED, NOTHING_SEARCHED)
+        return self.end(State.INCOMPLETE if to_retry else State.FINISHED)
 
     def end(self, state: State, problem: str | None = None) -> Survey:
         with self._changing() as (_, survey):
             survey.state, survey.problem, survey.seconds_left = state, problem, None
         return survey
 
-    def _not_done(self, targets: list[Target]) -> list[Target]:
-        for target in targets[:CURVES_ALWAYS_KEPT]:
-            target.keep_curve = True
+    def _list(self, sources: Sources) -> list[Target]:
+        """The stars that are not done. What it recorded of any others is forgotten."""
         with workspace.database().reading() as session:
-            recorded = surveys.keys_done(session, self.id)
-            done = recorded - surveys.keys_failed_by(session, self.id, WORTH_RETRYING)
-        waiting = [target for target in targets if target.key not in done]
-        void = recorded - done.intersection(target.key for target in targets)
+            tried = surveys.keys_tried(session, self.id)
+            done = tried - surveys.keys_to_retry(session, self.id, FINAL)
+            missing = surveys.failed_by(session, self.id, Cause.MISSING)
+        contents = Contents.of(sources.paths)
+        targets = list_targets(sources, contents, missing, lambda: self._report(LISTING, None))
+        stars = [target for target in targets if target.is_star]
+        for star in stars[:CURVES_ALWAYS_KEPT]:
+            star.keep_curve = True
         with self._changing() as (session, survey):
-            surveys.forget(session, self.id, void)
-            survey.total, survey.done = len(targets), len(targets) - len(waiting)
-        return waiting
+            surveys.forget(session, self.id, tried - done.intersection(t.key for t in targets))
+            survey.remark = surveying.listing(contents.passed_over, survey.total - len(stars))
+            survey.total, survey.done = len(stars), sum(star.key in done for star in stars)
+        return [target for target in targets if target.key not in done]
 
     def _store(self, outcomes: Sequence[Outcome]) -> None:
         try:
             with self._changing() as (session, survey):
                 stored = store_outcomes(session, self.id, outcomes)
-                survey.done += len(outcomes)
+                survey.done += sum(outcome.is_star_done for outcome in outcomes)
+                survey.compared &= not any(outcome.segments for outcome in outcomes)
         except workspace.StorageError:
             raise
         except Exception as error:  # one star's fault must not block the survey at every resume
             first = outcomes[0]
             if len(outcomes) == 1 and not first.segments:
                 raise
-            refused = Outcome(first.key, first.name, [Failure.unexpected(first.name, error)])
+            refused = Outcome(first.key, first.star, [Failure.unexpected(first.star or "", error)])
             for outcome in outcomes if len(outcomes) > 1 else [refused]:
                 self._store([outcome])
             return

@@ -13,9 +13,9 @@ from exoveil_app.storage.quiet_stars import QuietStar
 from exoveil_app.storage.surveys import Cause, Failure, Outcome
 from exoveil_app.workflows.search.detecting import read_detector
 from exoveil_app.workflows.search.preparing import prepare
+from exoveil_app.workflows.survey.loading import Loaded, load
 from exoveil_app.workflows.survey.sources import Sources
-from exoveil_app.workflows.survey.targets import Loaded, Target, load
-from exoveil_core import InputError
+from exoveil_app.workflows.survey.targets import Target
 
 if TYPE_CHECKING:
     from exoveil_core.detector import Detector, SearchResult
@@ -44,7 +44,7 @@ def describe_worker(device: str) -> tuple[str, str]:
 
 
 def search_batch(job: Job) -> list[Outcome]:
-    unread = (path for star in job.stars if isinstance(star, Target) for path in star.paths)
+    unread = (path for star in job.stars if isinstance(star, Target) for path in star.files)
     if job.remote and not all(Path(path).exists() for path in unread):
         raise NoAccess
     detector = read_detector(None, job.device)
@@ -57,7 +57,8 @@ def search_batch(job: Job) -> list[Outcome]:
 
 
 def failed(star: Loaded, *failures: Failure) -> Outcome:
-    return Outcome(star.target.key, star.target.name, [*star.failures, *failures])
+    target = star.target
+    return Outcome(target.key, target.name if target.is_star else None, [*star.failures, *failures])
 
 
 def _search(detector: "Detector", stars: Sequence[Loaded]) -> list[Outcome]:
@@ -68,10 +69,7 @@ def _search(detector: "Detector", stars: Sequence[Loaded]) -> list[Outcome]:
     except Exception as error:
         if half := len(stars) // 2:
             return _search(detector, stars[:half]) + _search(detector, stars[half:])
-        name = stars[0].target.name
-        refusal = Failure(name, Cause.UNSEARCHABLE, str(error))
-        expected = isinstance(error, InputError)
-        return [failed(stars[0], refusal if expected else Failure.unexpected(name, error))]
+        return [failed(stars[0], Failure.of(stars[0].target.name, error, Cause.UNSEARCHABLE))]
 
 
 def _outcome(star: Loaded, result: "SearchResult") -> Outcome:

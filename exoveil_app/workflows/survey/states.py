@@ -31,6 +31,7 @@ MOST_LISTED = 50
 class State(StrEnum):
     RUNNING = "running"
     FINISHED = "finished"
+    INCOMPLETE = "incomplete"  # it ran to its end, but some stars are worth trying again
     STOPPED = "stopped"
     FAILED = "failed"
     INTERRUPTED = "interrupted"  # never stored: it died with no time to say so
@@ -45,16 +46,7 @@ def find_or_create(sources: Sources, *, by: Actor, again: bool = False) -> int:
     """The same sources give the same survey, to be resumed, unless it is wanted `again`."""
     require(by, Role.LEAD)
     with workspace.database().writing() as session:
-        survey = None if again else surveys.latest_of(session, sources.hash)
-        survey = survey or Survey(
-            title=sources.title.encode(errors="replace").decode(),
-            started_by=by.name,
-            sources_hash=sources.hash,
-            state=State.STOPPED,
-            updated_at=datetime.now(UTC),
-        )
-        survey.sources = asdict(sources)
-        session.add(survey)
+        survey = _find_or_create(session, sources, by, again)
     return survey.id
 
 
@@ -70,28 +62,24 @@ def get(survey_id: int) -> Survey:
         return _get(session, survey_id)
 
 
-def launch(survey_id: int, *, by: Actor, workers: int | None = None) -> None:
-    """Run it in a process of its own, which outlives this one and yields the processor to it."""
+def start(sources: Sources, *, by: Actor, again: bool = False, workers: int | None = None) -> int:
+    """Find or create the survey, and `launch` it. If that is refused, none is made."""
     require(by, Role.LEAD)
-    command = [sys.executable, "-P", "-m", "exoveil_app.workflows.survey", str(survey_id)]
-    command += [] if workers is None else [str(workers)]
-    settings.home().mkdir(parents=True, exist_ok=True)
-    with (
-        workspace.database().writing() as session,
-        (settings.home() / "surveys.log").open("a") as log,
-    ):
-        survey = _idle(session, survey_id)
-        child = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            cwd=settings.home(),  # the app's own folder may go before the survey ends
-            env=os.environ | {"EXOVEIL_HOME": str(settings.home())},
-            start_new_session=True,
-        )
-        _hand_to(survey, child.pid)
-    Thread(target=child.wait, daemon=True).start()
+    with workspace.database().writing() as session:
+        survey = _find_or_create(session, sources, by, again)
+        _launch(session, survey, workers)
+    return survey.id
+
+
+def launch(survey_id: int, *, by: Actor, workers: int | None = None) -> None:
+    """Run it in a process of its own, which outlives this one and yields the processor to it.
+
+    Without `workers`, it has as many as when it was last launched.
+    """
+    require(by, Role.LEAD)
+    with workspace.database().writing() as session:
+        survey = _get(session, survey_id)
+        _launch(session, survey, workers or survey.workers)
 
 
 def claim(survey_id: int) -> Sources:
@@ -99,7 +87,9 @@ def claim(survey_id: int) -> Sources:
     with workspace.database().writing() as session:
         survey = _get(session, survey_id)
         if survey.state != State.RUNNING or survey.process != _identity():
-            _hand_to(_idle(session, survey_id), None)
+            if state_of(survey) is State.RUNNING:
+                raise InputError(f"Survey {survey_id} is already running.")
+            _hand_to(survey, None)
         return Sources(**survey.sources)
 
 
@@ -112,16 +102,46 @@ def request_stop(survey_id: int, *, by: Actor) -> bool:
     return survey.stop_requested
 
 
-def _get(session: Session, survey_id: int) -> Survey:
-    if not 0 < survey_id <= LARGEST_ID or not (survey := session.get(Survey, survey_id)):
-        raise InputError(f"There is no survey {survey_id}: see `exoveil surveys`.")
+def _find_or_create(session: Session, sources: Sources, by: Actor, again: bool) -> Survey:
+    survey = None if again else surveys.latest_of(session, sources.hash)
+    survey = survey or Survey(
+        title=sources.title.encode(errors="replace").decode(),
+        started_by=by.name,
+        sources_hash=sources.hash,
+        state=State.STOPPED,
+        updated_at=datetime.now(UTC),
+    )
+    survey.sources = asdict(sources)
+    session.add(survey)
+    session.flush()
     return survey
 
 
-def _idle(session: Session, survey_id: int) -> Survey:
-    survey = _get(session, survey_id)
-    if state_of(survey) is State.RUNNING:
-        raise InputError(f"Survey {survey_id} is already running.")
+def _launch(session: Session, survey: Survey, workers: int | None) -> None:
+    for other in surveys.in_state(session, State.RUNNING):
+        if _is_alive(other):
+            advice = "Only one runs at a time: wait for it, or stop it."
+            raise InputError(f"Survey {other.id} is already running. {advice}")
+    command = [sys.executable, "-P", "-m", "exoveil_app.workflows.survey", str(survey.id)]
+    settings.home().mkdir(parents=True, exist_ok=True)
+    with (settings.home() / "surveys.log").open("a") as log:
+        child = subprocess.Popen(
+            command + ([] if workers is None else [str(workers)]),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=settings.home(),  # the app's own folder may go before the survey ends
+            env=os.environ | {"EXOVEIL_HOME": str(settings.home())},
+            start_new_session=True,
+        )
+    survey.workers = workers
+    _hand_to(survey, child.pid)
+    Thread(target=child.wait, daemon=True).start()
+
+
+def _get(session: Session, survey_id: int) -> Survey:
+    if not 0 < survey_id <= LARGEST_ID or not (survey := session.get(Survey, survey_id)):
+        raise InputError(f"There is no survey {survey_id}: see `exoveil surveys`.")
     return survey
 
 

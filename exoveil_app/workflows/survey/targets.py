@@ -1,140 +1,191 @@
-"""The stars of a survey's sources, and reading each."""
+"""The stars of a survey's sources: each once, with all its files, rows of tables and names."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 
-from exoveil_app.storage.surveys import Cause, Failure
+from exoveil_app.storage.surveys import Failure
 from exoveil_app.workflows.search.inputs import archive
 from exoveil_app.workflows.survey.sources import Sources
-from exoveil_core import InputError, LightCurve
-from exoveil_core.archive import ArchiveUnreachable, NoLightCurves, NoSuchStar, Selection
-from exoveil_core.curves.choices import Choices
-from exoveil_core.curves.corpus import TableStar, read_table_stars, table_stars
-from exoveil_core.curves.folders import files_at, group_by_star
-from exoveil_core.curves.reading import read_stars
+from exoveil_core import InputError
+from exoveil_core.archive.names import tidy
+from exoveil_core.archive.stars import identify
+from exoveil_core.curves.corpus import TableStar, table_stars
+from exoveil_core.curves.folders import group_by_star, may_hold_curves, walk
+from exoveil_core.curves.header import as_catalogue_id
 
-CAUSES = {
-    ArchiveUnreachable: Cause.UNREACHABLE,
-    NoLightCurves: Cause.NO_LIGHT_CURVES,
-    NoSuchStar: Cause.NO_SUCH_STAR,
-}
+NAMES_ASKED_AT_ONCE = 8
 
 
 @dataclass(slots=True)
 class Target:
-    """One star: in files, in rows of a table or, with neither, in the archive."""
+    """One star, and everywhere that its data are."""
 
-    key: str  # changes if its files do, so that a resumed survey searches it again
     name: str
-    paths: tuple[str, ...] = ()
-    rows: tuple[int, ...] = ()
+    files: list[str] = field(default_factory=list)
+    rows: dict[str, TableStar] = field(default_factory=dict)  # by the table's path
+    names: list[str] = field(default_factory=list)  # to fetch from the archive
+    failures: list[Failure] = field(default_factory=list)  # that listing it has already met
+    is_star: bool = True  # False for an unreadable file that names no star
+    key: str = ""  # changes if its files do, so that a resumed survey searches it again
     keep_curve: bool = False  # even if it has no candidate
 
     @property
     def segments(self) -> int:
-        return len(self.rows) or len(self.paths) or 1
+        return len(self.files) + sum(len(star.rows) for star in self.rows.values()) or 1
 
 
-@dataclass(eq=False)
-class Loaded:
-    target: Target
-    curve: LightCurve | None = None
-    failures: list[Failure] = field(default_factory=list)
+@dataclass(frozen=True)
+class Contents:
+    """What is in a survey's folders."""
+
+    files: list[Path]
+    tables: list[Path]
+    passed_over: Counter[str]  # files of other kinds, by suffix
+
+    @classmethod
+    def of(cls, paths: Iterable[str]) -> "Contents":
+        found: dict[str, Path] = {}
+        others: Counter[str] = Counter()
+        for path in map(Path, paths):
+            if not path.exists():  # going on would forget all that was done of it
+                raise InputError(f"{path} is not there now. Is its disk mounted?")
+            inside = walk(path) if path.is_dir() else [path]
+            wanted = {p: None for p in inside if p == path or _is_table(p) or may_hold_curves(p)}
+            if not wanted:
+                raise InputError(f"The folder {path} holds no light-curve files.")
+            found |= {os.path.realpath(file): file for file in wanted}
+            others.update(file.suffix.lower() for file in inside if file not in wanted)
+        files = [file for file in found.values() if not _is_table(file)]
+        return cls(files, list(filter(_is_table, found.values())), others)
 
 
-def list_targets(sources: Sources) -> list[Target]:
-    files: dict[str, Path] = {}
-    tables: dict[Path, None] = {}
-    for path in map(Path, sources.paths):
-        if not path.exists():  # going on would forget all that was done of it
-            raise InputError(f"{path} is not there now. Is its disk mounted?")
-        found = [path] if path.suffix.lower() == ".parquet" else sorted(path.glob("*.parquet"))
-        tables |= dict.fromkeys(table for table in found if table.is_file())
-        try:
-            files |= {os.path.realpath(file): file for file in files_at(path) if file not in tables}
-        except InputError:
-            if not found:
-                raise
-    targets = []
-    for group in group_by_star(files.values()):
-        paths = tuple(map(str, group.paths))
-        targets.append(Target(_key(*map(_stamp, paths)), group.star or paths[0], paths))
-    for table in tables:
-        stamp, paths = _stamp(str(table)), (str(table),)
-        try:
-            stars = table_stars(table)
-        except InputError:
-            if len(tables) == 1 and not files:
-                raise
-            stars = [TableStar(table.name, (0,))]  # reading it will record why not
-        targets += [Target(_key(stamp, star.star), star.star, paths, star.rows) for star in stars]
-    return targets + [Target(_key(name), name) for name in sources.names]
+def list_targets(
+    sources: Sources,
+    contents: Contents,
+    missing: Iterable[tuple[str | None, str]],
+    progress: Callable[[], None],
+) -> list[Target]:
+    """`missing` holds the star and path of each file that vanished during an earlier run.
 
-
-def load(target: Target, sources: Sources) -> Loaded:
-    loaded, choices = Loaded(target), Choices(**sources.choices)
-
-    def refused(path: Path, refusal: InputError) -> None:
-        why = str(refusal).removeprefix(f"Cannot use {path.name}: ")
-        loaded.failures.append(Failure(str(path), Cause.UNREADABLE, why))
-
-    try:
-        if target.paths:
-            stars = read_stars(map(Path, target.paths), choices, refused)
-            if len(stars) > 1:
-                raise InputError(f"{stars[0].star} and {stars[1].star} may not be one star.")
-            loaded.curve = stars[0] if stars else None
+    It is still the star's, so that the survey does not finish without it.
+    """
+    groups = group_by_star(contents.files)
+    tables = {str(table): _stars_in(table) for table in contents.tables}
+    if len(sources.paths) == 1 and isinstance(lone := tables.get(sources.paths[0]), Failure):
+        raise InputError(lone.message)
+    in_tables = [
+        (table, star)
+        for table, stars in tables.items()
+        if not isinstance(stars, Failure)
+        for star in stars
+    ]
+    local = [*(group.star or "" for group in groups), *(star.star for _, star in in_tables)]
+    looked_up = _look_up(_in_doubt(sources.names, local), sources.timeout, progress)
+    stars = _Stars(
+        [
+            *((group.star, *group.aliases) for group in groups if group.star and group.aliases),
+            *((*found, name) for name, found in looked_up.items() if isinstance(found, tuple)),
+        ]
+    )
+    for group in groups:
+        target = stars.named(group.star or str(group.paths[0]))
+        target.files += map(str, group.paths)
+        target.is_star = not group.is_junk
+    for table, star in in_tables:
+        rows = stars.named(star.star).rows
+        rows[table] = TableStar(star.star, rows[table].rows + star.rows) if table in rows else star
+    for name in sources.names:
+        if isinstance(failure := looked_up.get(name), Failure):
+            stars.named(name).failures.append(failure)
         else:
-            selection = Selection.of(**sources.selection)
-            loaded.curve = archive(timeout=sources.timeout).fetch(
-                target.name, selection, choices=choices
-            )
-    except InputError as refusal:
-        cause = CAUSES.get(type(refusal), Cause.UNREADABLE)
-        loaded.failures.append(Failure(target.name, cause, str(refusal)))
-    except Exception as error:
-        loaded.failures.append(Failure.unexpected(target.name, error))
-    return loaded
+            stars.named(name).names.append(name)
+    for star_name, path in missing:
+        if not os.path.lexists(path):
+            target = stars.named(star_name or path)
+            target.failures.append(Failure.missing(path))
+            target.is_star = star_name is not None
+    junk = [
+        Target(table, failures=[failure], is_star=False)
+        for table, failure in tables.items()
+        if isinstance(failure, Failure)
+    ]
+    return _with_keys([*stars.targets.values(), *junk], {table: _stamp(table) for table in tables})
 
 
-def load_rows(targets: Sequence[Target]) -> Iterator[Loaded]:
-    """Stars of one table, in one pass over it."""
-    waiting = {target.name: target for target in targets}
-    refusals: dict[str, InputError] = {}
-    stars = [TableStar(target.name, target.rows) for target in targets]
+class _Stars:
+    """A target for each star, under whichever of its names it is asked for."""
 
-    def refused(star: TableStar, refusal: InputError) -> None:
-        refusals[star.star] = refusal
+    def __init__(self, synonyms: Iterable[Sequence[str]]) -> None:
+        self.targets: dict[str, Target] = {}
+        self._first_name: dict[str, str] = {}
+        for names in synonyms:
+            first = next(filter(None, map(self._first_name.get, names)), names[0])
+            self._first_name |= dict.fromkeys(names, first)
 
+    def named(self, name: str) -> Target:
+        return self.targets.setdefault(self._first_name.get(name, name), Target(name))
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+def _stars_in(table: Path) -> list[TableStar] | Failure:
     try:
-        for curve in read_table_stars(Path(targets[0].paths[0]), stars, refused):
-            yield Loaded(waiting.pop(next(name for name in waiting if name not in refusals)), curve)
+        return table_stars(table)
     except InputError as refusal:
-        refusals = dict.fromkeys(waiting, refusal) | refusals
-    for name, target in waiting.items():
-        yield Loaded(target, None, [Failure(name, Cause.UNREADABLE, str(refusals[name]))])
+        return Failure.of_file(table, refusal)
 
 
-def in_batches(targets: Iterable[Target], segments: int) -> Iterator[list[Target]]:
-    """Each of one table, or of files, or a lone name: its download sets the pace."""
-    batch: list[Target] = []
-    size = 0
+def _in_doubt(names: Sequence[str], local: Iterable[str]) -> list[str]:
+    """The names that may be another of the survey's stars. Numbers of one catalogue never are."""
+
+    def catalogue(name: str) -> str | None:
+        return (number := as_catalogue_id(name)) and number.split()[0]
+
+    on_disk = set(filter(None, map(catalogue, local)))
+    named = Counter(filter(None, map(catalogue, names)))
+    usual = on_disk or {kind for kind, _ in named.most_common(1)}
+    return [name for name in names if {catalogue(name)} != usual]
+
+
+def _look_up(
+    names: Sequence[str], timeout: float, progress: Callable[[], None]
+) -> dict[str, tuple[str, ...] | Failure]:
+    """Each star's KIC, EPIC and TIC numbers."""
+    source = archive(timeout=timeout)
+
+    def numbers(name: str) -> tuple[str, ...] | Failure:
+        try:
+            cached = source.cache.listing(tidy(name), fresh=False)
+            return (cached.star if cached else identify(source.mast, name)).numbers
+        except Exception as error:
+            return Failure.of(name, error)
+
+    found, pool = {}, ThreadPoolExecutor(NAMES_ASKED_AT_ONCE)
+    try:
+        for name, answer in zip(names, pool.map(numbers, names), strict=True):
+            found[name] = answer
+            progress()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return found
+
+
+def _with_keys(targets: list[Target], stamps: Mapping[str, str]) -> list[Target]:
     for target in targets:
-        if batch and (size + target.segments > segments or _origin(target) != _origin(batch[0])):
-            yield batch
-            batch, size = [], 0
-        batch.append(target)
-        size += target.segments
-    if batch:
-        yield batch
-
-
-def _origin(target: Target) -> object:
-    return target.paths if target.rows else None if target.paths else target.key
+        rows = ((stamps[table], star.star) for table, star in target.rows.items())
+        failed = (f"{stamps.get(one.item, one.item)} {target.name}" for one in target.failures)
+        parts = (*map(_stamp, target.files), *chain(*rows), *target.names, *failed)
+        target.key = blake2b(ascii(parts).encode(), digest_size=12).hexdigest()
+    return targets
 
 
 def _stamp(path: str) -> str:
@@ -142,7 +193,3 @@ def _stamp(path: str) -> str:
         status = Path(path).stat()
         return f"{path} {status.st_size} {status.st_mtime_ns}"
     return path
-
-
-def _key(*parts: str) -> str:
-    return blake2b(ascii(parts).encode(), digest_size=12).hexdigest()

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from exoveil_core.errors import InputError
+from exoveil_core.errors import InputError, Unavailable
 
 MAX_MEGABYTES = 100
 GZIP_SIGNATURE = b"\x1f\x8b"
@@ -17,9 +17,10 @@ def unpack(path: Path) -> bytes:
         with path.open("rb") as file:
             content = read_within_limit(file)
     except FileNotFoundError:
-        raise InputError("there is no such file") from None
+        cause = "it is a dead link" if path.is_symlink() else "there is no such file"
+        raise Unavailable(cause) from None
     except OSError as error:
-        raise InputError(f"it cannot be opened ({error.strerror})") from None
+        raise Unavailable(f"it cannot be opened ({error.strerror})") from None
     if content.startswith(GZIP_SIGNATURE):
         try:
             content = read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))

@@ -9,7 +9,7 @@ import pytest
 from exoveil_core.curves.corpus import read_table, read_table_rows, read_table_stars, table_stars
 from exoveil_core.curves.folders import files_at, group_by_star
 from exoveil_core.curves.reading import read_stars
-from exoveil_core.errors import InputError
+from exoveil_core.errors import InputError, Unavailable
 
 PLACE = {"RA_OBJ": 291.23456, "DEC_OBJ": 41.56789}
 
@@ -81,6 +81,32 @@ def test_a_folder_is_grouped_as_reading_it_would(star, write_table, write_fits, 
         read_stars(groups[3].paths)
 
 
+def test_a_file_that_cannot_be_read_goes_with_the_star_in_its_name(star, write_table, tmp_path):
+    write_table("# KIC 42\nbkjd,flux", *star, name="a.csv")
+    write_table("time,flux", *star, name="b.csv")
+    (tmp_path / "kplr000000042-2009166043257_llc.fits").touch()
+    (tmp_path / "kic42.csv").write_bytes(b"\0junk")
+    (tmp_path / "notes.txt").write_text("Not a light curve.")
+    groups = [(g.star, len(g.paths), g.is_junk) for g in group_by_star(files_at(tmp_path))]
+    assert groups == [("KIC 42", 3, False), (None, 1, False), (None, 1, True)]
+
+
+def test_links_are_followed_once_and_dead_ones_are_refused_by_name(star, write_table, tmp_path):
+    for name in ("survey", "other disk"):
+        (tmp_path / name).mkdir()
+    write_table("time,flux", *star, name="other disk/a.csv")
+    write_table("time,flux", *star, name="outside.csv")
+    links = {"linked": "../other disk", "twice": "../other disk", "back": ".", "up": ".."}
+    links |= {"dead.csv": "x", "sector.14": "y", "plot.png": "z", "loop.csv": "loop.csv"}
+    for name, target in links.items():
+        (tmp_path / "survey" / name).symlink_to(target)
+    refused = {}
+    assert len(read_stars([tmp_path / "survey"], refused=refused.__setitem__)) == 1
+    assert [path.name for path in refused] == ["dead.csv", "loop.csv", "sector.14"]
+    assert all(isinstance(refusal, Unavailable) for refusal in refused.values())
+    assert "dead link" in str(refused[tmp_path / "survey" / "dead.csv"])
+
+
 def test_real_files_are_named_by_their_beginnings_as_by_the_whole(shared_data):
     for path in files_at(shared_data / "files"):
         for curve in read_stars([path], refused=lambda *_: None):
@@ -105,10 +131,10 @@ def test_a_table_s_rows_are_joined_by_star_in_any_order(star, tmp_path, row_grou
     pd.DataFrame(rows).astype({"segment": "Int64"}).to_parquet(
         path := tmp_path / "t.parquet", row_group_size=row_group_size
     )
-    wanted, refused = table_stars(path)[::-8], {}
-    curves = list(read_table_stars(path, wanted, refused.__setitem__))
+    wanted = table_stars(path)[::-8]
+    refusal, *curves = read_table_stars(path, wanted)
     assert [curve.star for curve in curves] == [each.star for each in wanted[1:]]
-    assert "centred on zero" in str(refused[wanted[0]])
+    assert "centred on zero" in str(refusal)
     for curve in curves:
         np.testing.assert_allclose(curve.time - curve.stellar.teff, np.r_[time, time + 30])
         np.testing.assert_allclose(curve.flux, np.r_[flux, flux])
