@@ -17,6 +17,7 @@ from exoveil_core.prediction.stretches import Stretch, cut_into_stretches
 KEPT_GAP = 1.5  # days; what is left of a longer gap on the grid
 SEGMENT_GAP = 20.0  # days; a longer gap always starts a new segment
 MOST_CELLS = 4900
+MOST_HOLES = 1000  # empty cells; filling them takes a time that grows as their cube
 OVERLAP = 4.0  # days that the pieces of an unbroken stretch share on each side of a cut
 FEWEST_CELLS = 16
 
@@ -74,9 +75,12 @@ def cut_into_segments(time: np.ndarray, flux: np.ndarray) -> list[Segment]:
 
 def _pieces(whole: Stretch) -> list[Stretch]:
     """A stretch that is too long for one segment becomes overlapping pieces."""
-    if whole.cell[-1] <= MOST_CELLS:
+    cells, holes = whole.cell[-1], whole.cell[-1] + 1 - whole.cell.size
+    shared = 2 * OVERLAP / whole.step
+    most = min(MOST_CELLS, max(MOST_HOLES * cells / max(holes, 1), 2 * shared))
+    if cells <= most:
         return [whole]
-    pieces = int(np.ceil(whole.cell[-1] / (MOST_CELLS - 2 * OVERLAP / whole.step)))
+    pieces = int(np.ceil(cells / (most - shared)))
     cuts = [-np.inf, *np.linspace(whole.time[0], whole.time[-1], pieces + 1)[1:-1], np.inf]
     return [_piece(whole, start, end) for start, end in pairwise(cuts)]
 
@@ -98,7 +102,7 @@ def _gap_cells(before: Stretch, after: Stretch) -> int:
 
 
 def _group(stretches: list[Stretch]) -> list[list[Stretch]]:
-    """Split wherever the data change in kind, then wherever a group is still too long."""
+    """Split wherever the data change in kind, then wherever a group is still too long or empty."""
     groups = [[stretches[0]]]
     for before, after in pairwise(stretches):
         gap = after.time[0] - before.time[-1]
@@ -118,7 +122,9 @@ def _contrast(before: Stretch, after: Stretch) -> float:
 
 def _shorten(group: list[Stretch]) -> list[list[Stretch]]:
     ends = np.cumsum([stretch.cell[-1] + 1 for stretch in group])
-    if len(group) == 1 or ends[-1] + sum(_gap_cells(*p) for p in pairwise(group)) <= MOST_CELLS:
+    cells = ends[-1] + sum(_gap_cells(*pair) for pair in pairwise(group))
+    holes = cells - sum(stretch.cell.size for stretch in group)
+    if len(group) == 1 or (cells <= MOST_CELLS and holes <= MOST_HOLES):
         return [group]
     merit = [
         20 * _contrast(before, after)

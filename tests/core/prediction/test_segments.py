@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from exoveil_core import InputError
-from exoveil_core.prediction.segments import MOST_CELLS, cut_into_segments
+from exoveil_core.prediction.segments import MOST_CELLS, MOST_HOLES, cut_into_segments
 from exoveil_core.prediction.stretches import PPM
 
 
@@ -46,6 +46,15 @@ def test_one_visit_broken_up_by_a_low_orbit_is_long_enough():
     time = minutes[minutes % 99 < 55] / 1440
     (segment,) = cut_into_segments(time, noisy(time))
     assert segment.step * 1440 == pytest.approx(10)
+
+
+@pytest.mark.parametrize("repeat", [1.0, 0.5], ids=["nightly", "with no long gap"])
+def test_short_runs_make_segments_with_few_holes_and_lose_no_point(repeat):
+    time = (repeat * np.arange(400)[:, None] + np.arange(12) / 50).ravel()
+    segments = cut_into_segments(time, noisy(time))
+    assert sum(np.sum(s.observed & s.owns(s.time)) for s in segments) == time.size
+    for segment in segments:
+        assert np.sum(~segment.observed[: np.flatnonzero(segment.observed)[-1]]) < 1.01 * MOST_HOLES
 
 
 def test_rounded_times_leave_no_holes():
