@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.data import corpus, shared_data
 from exoveil_core import Detector
-from exoveil_core.curves.time_axis import BKJD, BTJD
+from exoveil_core.curves.choices import BKJD, BTJD
 from exoveil_core.known.matching import Sighting, Status, match
 from exoveil_core.known.reading import read_catalogue
 from exoveil_core.known.signals import by_star

@@ -14,7 +14,6 @@ from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.search.queueing import Queued
 from exoveil_app.workflows.search.standing import Standing, standings, why_not_checked
 from exoveil_core import LightCurve
-from exoveil_core.curves.choices import time_system_of
 from exoveil_core.curves.lightcurve import Source
 
 EVENTS_SHOWN = 10
@@ -40,9 +39,7 @@ def star_record(search: Search) -> dict[str, Any]:
 def _file_record(source: Source) -> dict[str, Any]:
     fields = ("file", "segment", "time_column", "time_unit", "flux_column", "unit", "notes")
     stated = asdict(source)
-    return {name: stated[name] for name in fields} | {
-        "time_system": time_system_of(source.bjd_offset)
-    }
+    return {name: stated[name] for name in fields} | {"time_system": source.time_system}
 
 
 def _event_record(search: Search, row: Standing) -> dict[str, Any]:
@@ -84,6 +81,8 @@ def print_search(search: Search, queued: Queued | None, *, show_all: bool) -> No
     say(f"{star_title(search.curve)}: {searches.search_summary(search)}", bold=True)
     for words, files in Counter(map(reading_in_words, search.curve.sources)).items():
         say(f"{wording.count(files, 'file')}: {words}.")
+    for note, files in Counter(n for source in search.curve.sources for n in source.notes).items():
+        say(f"{wording.count(files, 'file')}: {note}" if len(search.curve.sources) > 1 else note)
     if search.recovery:
         say(searches.trial_outcome(search.recovery))
     rows = standings(search)

@@ -14,12 +14,13 @@ from typer import Option
 from exoveil_app.cli.options import Examples, Targets, progress_bar
 from exoveil_core import InputError, LightCurve
 from exoveil_core.curves.choices import TIME_UNITS, UNITS, Ambiguous, Choices
+from exoveil_core.errors import printable
 
 if TYPE_CHECKING:
     from exoveil_core.archive import Selection
 
 BY_NAME, FROM_FILES = "From the archive", "How files are read"
-FLAGS = "See --time-column, --flux-column, --unit and --time-system."
+FLAGS = "See --time-column, --flux-column, --unit, --time-system and --position."
 
 
 def _option(panel: str, metavar: str, text: str, *names: str) -> Any:
@@ -66,10 +67,18 @@ class Stars:
         str | None, _option(FROM_FILES, "NAME", f"Of the flux column: {', '.join(UNITS)}.")
     ] = None
     time_system: Annotated[
-        str | None, _option(FROM_FILES, "NAME", "BJD, BKJD, BTJD, MJD, BJD-2450000 or unknown.")
+        str | None,
+        _option(FROM_FILES, "NAME", "BJD, BKJD, BTJD, JD, HJD, MJD, BJD-2450000 or unknown."),
     ] = None
     time_unit: Annotated[
         str | None, _option(FROM_FILES, "NAME", f"Of the time column: {', '.join(TIME_UNITS)}.")
+    ] = None
+    position: Annotated[
+        str | None, _option(FROM_FILES, "'RA DEC'", "The star's, to turn JD, HJD or MJD into BJD.")
+    ] = None
+    name: Annotated[
+        str | None,
+        _option(FROM_FILES, "NAME", "Take all the files for one star of this name.", "--name"),
     ] = None
     keep_going: Annotated[
         bool, Option("--keep-going", help="Report a bad file or star, and go on with the rest.")
@@ -86,7 +95,13 @@ class Stars:
                     self.example or [],
                     names=self.star or [],
                     choices=Choices(
-                        self.time_column, self.flux_column, unit, self.time_system, time_unit
+                        self.time_column,
+                        self.flux_column,
+                        unit,
+                        self.time_system,
+                        time_unit,
+                        self.name,
+                        self.position,
                     ),
                     selection=selection(
                         self.quarters, self.campaigns, self.sectors, self.all_missions
@@ -139,4 +154,4 @@ def selection(
 
 
 def warn(remark: object) -> None:
-    tqdm.write(" ".join(str(remark).splitlines()), file=sys.stderr)
+    tqdm.write(printable(" ".join(str(remark).splitlines())), file=sys.stderr)

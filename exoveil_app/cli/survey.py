@@ -95,6 +95,8 @@ def _sources(stars: Stars, names: Path | None) -> "Sources":
 
     if stars.example:
         raise InputError("A survey is of real stars: use `exoveil search --example --save`.")
+    if stars.name or stars.position:
+        raise InputError("--name and --position are for one star: use `exoveil search --save`.")
     paths, named = sort_targets(stars.targets or [])
     named += [*(stars.star or []), *(read_names(names) if names else [])]
     choices = {name: getattr(stars, name) for name in ("time_column", "flux_column", "time_system")}

@@ -8,6 +8,7 @@ from exoveil_app.wording import count, surveying
 from exoveil_app.workflows.survey import results
 from exoveil_app.workflows.survey.results import Funnel
 from exoveil_app.workflows.survey.states import State, state_of
+from exoveil_core.errors import printable
 
 FAILURES_SHOWN = 10
 
@@ -45,7 +46,7 @@ def line(survey: Survey) -> str:
     state = state_of(survey)
     searched = results.stars_searched(survey.id)
     done = f"{state}, {searched:,} of {count(survey.total, 'star')} searched"
-    return _printable(
+    return printable(
         f"Survey {survey.id} of {survey.title}: "
         + (surveying.progress(survey) if state is State.RUNNING else done)
     )
@@ -53,7 +54,7 @@ def line(survey: Survey) -> str:
 
 def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
     yield line(survey)
-    yield from map(_printable, filter(None, [survey.problem, survey.remark]))
+    yield from map(printable, filter(None, [survey.problem, survey.remark]))
     if funnel.searched:
         yield surveying.stars(survey, funnel)
         yield from (f"{count:>11,}  {step}" for step, count in funnel.steps.items())
@@ -64,7 +65,7 @@ def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
     if funnel.failures:
         yield surveying.failures(funnel)
         for _, item, message in results.failures(survey.id, FAILURES_SHOWN):
-            yield _printable(f"  {item}: {message}")
+            yield printable(f"  {item}: {message}")
         if sum(funnel.failures.values()) > FAILURES_SHOWN:
             yield f"  `exoveil surveys {survey.id} --json` lists them all."
     if survey.state == State.INCOMPLETE:
@@ -73,7 +74,3 @@ def lines(survey: Survey, funnel: Funnel) -> Iterator[str]:
         yield f"`exoveil survey --resume {survey.id}` goes on with it."
     elif funnel.steps["Entries in the queue"]:
         yield "`exoveil app` opens the queue."
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)

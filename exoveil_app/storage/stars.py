@@ -46,6 +46,8 @@ def store_star(
             replace(whole, star=star.name, aliases=aliases),
             min(aliases, default=None),
         )
+    elif curve.is_named:
+        star.name = curve.star
     for twin in known[1:]:
         absorb(session, star, twin, axis_shift(twin, star))
 

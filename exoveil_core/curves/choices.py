@@ -5,8 +5,26 @@ from dataclasses import dataclass
 
 from exoveil_core.errors import InputError
 
+LONGEST_NAME = 100
 BKJD, BTJD, MJD = 2454833.0, 2457000.0, 2400000.5
-TIME_SYSTEMS = {"BJD": 0.0, "BKJD": BKJD, "BTJD": BTJD, "MJD": MJD, "unknown": None}
+TIME_SYSTEMS = ("BJD", "BKJD", "BTJD", "BMJD", "JD", "HJD", "MJD", "unknown")
+# Each name's kind of date, and the Julian date of its zero.
+NAMED = {
+    "BJD": ("BJD", 0.0),
+    "BKJD": ("BJD", BKJD),
+    "BTJD": ("BJD", BTJD),
+    "TBJD": ("BJD", BTJD),
+    "BMJD": ("BJD", MJD),
+    "HJD": ("HJD", 0.0),
+    "HMJD": ("HJD", MJD),
+    "MHJD": ("HJD", MJD),
+    "JD": ("JD", 0.0),
+    "MJD": ("JD", MJD),
+}
+SCALES = ("UTC", "TT", "TAI", "TDB")
+_WRITTEN = re.compile(
+    rf"(?:({'|'.join(NAMED)})(?:[ _(]+({'|'.join(SCALES)})\)?)?)?\s*[-−–]?\s*(\d{{7}}(?:\.\d+)?)?"
+)
 TIME_UNITS = {"days": 1, "hours": 24, "minutes": 1440, "seconds": 86400}  # in a day
 CHANGE_UNITS = {"ppm": 1e-6, "ppt": 1e-3, "percent": 1e-2, "fraction": 1.0}  # centred on zero
 MAGNITUDE_UNITS = {"mag": 1.0, "mmag": 1e-3}
@@ -18,6 +36,42 @@ class Ambiguous(InputError):
 
 
 @dataclass(frozen=True)
+class TimeSystem:
+    offset: float  # the Julian date of its zero
+    kind: str = "BJD"  # at the barycentre; "HJD" at the Sun, and "JD" at the Earth
+    scale: str = "TDB"  # one of `SCALES`
+
+    @classmethod
+    def of(cls, offset: float, kind: str, scale: str | None = None) -> "TimeSystem":
+        """Where no scale is stated, a BJD is in TDB and the others are in UTC."""
+        return cls(offset, kind, scale or ("TDB" if kind == "BJD" else "UTC"))
+
+    @classmethod
+    def parse(cls, text: str) -> "TimeSystem | None":
+        """Such as "BTJD", "JD_UTC" or "HJD - 2450000"; None for "unknown"."""
+        if (stated := text.strip().upper()) == "UNKNOWN":
+            return None
+        found = _WRITTEN.fullmatch(stated)
+        name, scale, subtracted = found.groups() if found else ("", "", "")
+        kind, offset = NAMED[name or "BJD"]
+        if not (name or subtracted) or (offset and subtracted):
+            raise InputError(
+                f"The time system is one of {', '.join(TIME_SYSTEMS)}, or written like "
+                f"BJD-2450000 or JD_TT; not {text!r}."
+            )
+        return cls.of(float(subtracted or offset), kind, scale)
+
+    @property
+    def is_bjd(self) -> bool:
+        return (self.kind, self.scale) == ("BJD", "TDB")
+
+    def __str__(self) -> str:
+        scale = "" if self.is_bjd else f"_{self.scale}"
+        named = (name + scale for name, known in NAMED.items() if known == (self.kind, self.offset))
+        return next(named, f"{self.kind}{scale} − {self.offset:.12g}")
+
+
+@dataclass(frozen=True)
 class Choices:
     """None leaves it to the reader. A column is given by its name, or its number from 1."""
 
@@ -26,6 +80,8 @@ class Choices:
     unit: str | None = None  # one of `UNITS`
     time_system: str | None = None  # one of `TIME_SYSTEMS`, or as in "BJD - 2450000"
     time_unit: str | None = None  # one of `TIME_UNITS`
+    star: str | None = None  # files that are given one name are joined
+    position: str | None = None  # "291.04 +44.5" or "19:24:10 +44:30:00", to turn JD into BJD
 
     def __post_init__(self) -> None:
         for what, value, known in (
@@ -35,26 +91,27 @@ class Choices:
             if value is not None and value not in known:
                 raise InputError(f"The {what} is one of {', '.join(known)}; not {value!r}.")
         if self.time_system is not None:
-            offset_of(self.time_system)
+            TimeSystem.parse(self.time_system)
+        if self.position is not None:
+            parse_position(self.position)
+        if self.star is not None and not 0 < len(self.star.strip()) <= LONGEST_NAME:
+            raise InputError(f"A star's name has 1 to {LONGEST_NAME} characters.")
 
 
 AUTOMATIC = Choices()
 
 
-def offset_of(time_system: str) -> float | None:
-    """The Julian date of the system's zero."""
-    stated = time_system.strip().lower()
-    for name, offset in TIME_SYSTEMS.items():
-        if stated == name.lower():
-            return offset
-    if subtracted := re.fullmatch(r"(?:[bh]?jd\s*[-−–]\s*)?(\d{7}(?:\.\d+)?)", stated):
-        return float(subtracted[1])
-    raise InputError(
-        f"The time system is one of {', '.join(TIME_SYSTEMS)}, or written like BJD-2450000; "
-        f"not {time_system!r}."
-    )
+def parse_position(text: str) -> tuple[float, float]:
+    """Right ascension and declination in degrees, from "291.04 +44.5" or "19:24:10 +44:30:00"."""
+    from astropy.coordinates import SkyCoord
 
-
-def time_system_of(offset: float | None) -> str:
-    named = (name for name, known in TIME_SYSTEMS.items() if known == offset)
-    return next(named, None) or f"BJD − {offset:.12g}"
+    parts = re.sub(r"[,;]", " ", text.replace("−", "-")).split()
+    in_hours = len(parts) > 2 or re.search("[:h]", "".join(parts[:1]))
+    try:
+        star = SkyCoord(" ".join(parts), unit=("hourangle" if in_hours else "deg", "deg"))
+        return float(star.ra.deg), float(star.dec.deg)
+    except (ValueError, IndexError):
+        raise InputError(
+            f"A position is written like 291.04 +44.5, in degrees, or 19:24:10 +44:30:00; "
+            f"not {text!r}."
+        ) from None

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile, islice
 
 import numpy as np
 
 from exoveil_core.curves import names
-from exoveil_core.curves.brightness import stated_unit
+from exoveil_core.curves.brightness import is_positive, stated_unit
 from exoveil_core.curves.choices import Ambiguous, Choices
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
-PLAUSIBLE_MAGNITUDES = (5, 20)
+POSSIBLE_MAGNITUDES = (1e-4, 35)  # medians; those of differential magnitudes lie near zero
+NORMALISED_WITHIN = 0.02  # of 1
 NAME_THEM = "choose the columns, or add a header row that names them time and flux"
 FOLDED = "it is phase-folded, and a search needs the original time series"
 
@@ -42,13 +44,19 @@ def labelled(table: RawTable) -> list[Column]:
 
 def choose_columns(table: RawTable, choices: Choices) -> ChosenColumns:
     time, brightness = (_asked_for(table, c) for c in (choices.time_column, choices.flux_column))
-    if any(column.name for column in table.columns):
-        chosen = _by_name(table, time, brightness)
-    else:
-        chosen = _by_position(table, time, brightness)
-    if chosen.time.values is chosen.brightness.values:
-        raise Ambiguous(f"{chosen.time.name!r} cannot be both its time and its flux")
-    return replace(chosen, unit=choices.unit, notes=()) if choices.unit else chosen
+    choose = _by_name if any(column.name for column in table.columns) else _by_position
+    time, brightness = choose(table, time, brightness)
+    if time.values is brightness.values:
+        raise Ambiguous(f"{time.name!r} cannot be both its time and its flux")
+    if choices.unit:
+        return ChosenColumns(time, brightness, choices.unit)
+    as_flux, as_magnitude = (
+        names.best_matches([brightness.name], kind) for kind in (names.FLUX, names.MAGNITUDE)
+    )
+    unit = stated_unit(brightness, magnitudes=bool(as_magnitude and not as_flux))
+    if as_flux or unit != "flux":
+        return ChosenColumns(time, brightness, unit)
+    return _by_values(table, time, brightness)
 
 
 def _asked_for(table: RawTable, name: str | None) -> Column | None:
@@ -65,7 +73,9 @@ def _asked_for(table: RawTable, name: str | None) -> Column | None:
     return found[0]
 
 
-def _by_name(table: RawTable, time: Column | None, brightness: Column | None) -> ChosenColumns:
+def _by_name(
+    table: RawTable, time: Column | None, brightness: Column | None
+) -> tuple[Column, Column]:
     times = [time] if time else find(table, names.TIME)
     axis_is_folded = names.best_matches([c.name for c in times[:1] or table.columns], names.PHASE)
     # lightkurve keeps time_original when it folds.
@@ -79,22 +89,19 @@ def _by_name(table: RawTable, time: Column | None, brightness: Column | None) ->
         )
     if len(found) > 1:
         raise Ambiguous(f"its columns are ambiguous: choose one of {_listed(found)}")
-    as_flux, as_magnitude = (
-        names.best_matches([found[0].name], kind) for kind in (names.FLUX, names.MAGNITUDE)
-    )
-    if not as_flux and not as_magnitude:
-        return _by_level(table, times[0], found[0])
-    return ChosenColumns(times[0], found[0], stated_unit(found[0], magnitudes=not as_flux))
+    return times[0], found[0]
 
 
-def _by_position(table: RawTable, time: Column | None, brightness: Column | None) -> ChosenColumns:
+def _by_position(
+    table: RawTable, time: Column | None, brightness: Column | None
+) -> tuple[Column, Column]:
     """Time, flux and perhaps its error: the one order that is a convention."""
     numeric = [c for i, c in enumerate(labelled(table)) if i < 2 or table.has_numbers(c)]
     if len(numeric) < 2:
         raise InputError("it is not a light curve: it has only one column")
     if brightness is None:
         _require_conventional(table, numeric)
-    return _by_level(table, time or numeric[0], brightness or numeric[1])
+    return time or numeric[0], brightness or numeric[1]
 
 
 def _require_conventional(table: RawTable, numeric: Sequence[Column]) -> None:
@@ -111,13 +118,40 @@ def _require_conventional(table: RawTable, numeric: Sequence[Column]) -> None:
         )
 
 
-def _by_level(table: RawTable, time: Column, brightness: Column) -> ChosenColumns:
-    """For a column whose name does not say whether it holds flux or magnitudes."""
-    unit, level = stated_unit(brightness, magnitudes=False), np.nanmedian(table.numbers(brightness))
-    if unit == "flux" and PLAUSIBLE_MAGNITUDES[0] < level < PLAUSIBLE_MAGNITUDES[1]:
-        note = f"{brightness.name!r} lies near {level:.1f}, so it was taken for magnitudes."
+def _by_values(table: RawTable, time: Column, brightness: Column) -> ChosenColumns:
+    """For a column whose name does not say whether it holds flux or magnitudes.
+
+    Read the wrong way, a transit becomes a flare and is never found. So the values must show it.
+    """
+    values, name = table.numbers(brightness), repr(brightness.name)
+    level = np.nanmedian(values[values != 0])
+    if not POSSIBLE_MAGNITUDES[0] < level < POSSIBLE_MAGNITUDES[1] or not is_positive(values):
+        return ChosenColumns(time, brightness, "flux")
+    if abs(level - 1) < NORMALISED_WITHIN:
+        note = f"{name} lies near 1, so it was taken for normalised flux."
+        return ChosenColumns(time, brightness, "flux", (note,))
+    after = dropwhile(lambda column: column.values is not brightness.values, table.columns)
+    errors = [table.numbers(column) for column in islice(after, 1, 2) if table.has_numbers(column)]
+    if errors and _grow_as_errors_of_magnitudes(errors[0], values):
+        note = f"{name} was taken for magnitudes, by the way its errors grow with it."
         return ChosenColumns(time, brightness, "mag", (note,))
-    return ChosenColumns(time, brightness, unit)
+    raise Ambiguous(
+        f"{name}, near {level:.3g}, may hold flux or magnitudes, which run opposite ways; "
+        "choose its unit, or add a header row that calls it flux or mag"
+    )
+
+
+def _grow_as_errors_of_magnitudes(errors: np.ndarray, values: np.ndarray) -> bool:
+    """Photon noise makes d ln(error) / d(magnitude) 0.46, or 0.92 where the sky outshines the star.
+
+    For a flux F it is at most 1/F, which tells the two apart for values above 5.
+    """
+    slopes = np.diff(np.log(errors)) / np.diff(values)
+    slopes = slopes[np.isfinite(slopes)]
+    if slopes.size < 100 or np.nanmedian(values) < 5:
+        return False
+    surely_steep = np.mean(slopes > 0.25) > 0.5 + 2.5 / np.sqrt(slopes.size)  # a sign test, at 5σ
+    return bool(surely_steep and 0.35 < np.median(slopes) < 1)
 
 
 def _mostly_sorted(values: np.ndarray) -> bool:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from exoveil_core.curves import names
+from exoveil_core.curves.choices import parse_position
 from exoveil_core.curves.columns import find
 from exoveil_core.curves.lightcurve import StellarParameters
 from exoveil_core.curves.table import RawTable
@@ -22,6 +24,12 @@ _IDENTIFIER = re.compile(
     r"|_k2_[a-z]+_(2\d{8})-c\d",  # and those of K2's community pipelines
     re.IGNORECASE,
 )
+# A remark with other words than these may be of another star, as in "comparison star TIC 1".
+_WORDS_OF_A_TITLE = re.compile(
+    r"light|(light)?curves?|lc|of|for|the|target|star|object|source|name|id|data|photometry|"
+    r"observations?|tess|kepler|k|toi|koi|sectors?|quarters?|campaigns?|[sqc]|spoc|qlp|"
+    r"(pdc)?sap|flux|detrended|normali[sz]ed|min(ute)?|cadence"
+)
 
 
 def number(header: Mapping[str, Any], *keys: str) -> float | None:
@@ -36,7 +44,30 @@ def number(header: Mapping[str, Any], *keys: str) -> float | None:
 
 
 def catalogue_id(table: RawTable, file_name: str) -> str | None:
-    """From the most trusted place that names exactly one star."""
+    """From the most trusted place that names exactly one star: header, file name, then title."""
+    return stated_id(table) or _only_star([file_name]) or _only_star(_titles(table))
+
+
+def star_named(table: RawTable, chosen: str) -> str:
+    """The user's name for the star, which may not contradict the number in a header."""
+    name = as_catalogue_id(chosen) or " ".join(chosen.split())
+    if (stated := stated_id(table)) and stated != name:
+        raise InputError(f"it says that its star is {stated}, so it cannot be named {name}")
+    return name
+
+
+def other_star_notes(table: RawTable, file_name: str, star: str | None) -> list[str]:
+    """Where the file's name or title gives another number of the same catalogue."""
+    named = {_only_star([file_name]), _only_star(_titles(table))} - {None, star}
+    return [
+        f"It also names {other}, but was taken for {star}."
+        for other in sorted(filter(None, named))
+        if star and other.split()[0] == star.split()[0]
+    ]
+
+
+def stated_id(table: RawTable) -> str | None:
+    """The number under a keyword or in a column that is there to name the star."""
     header, mission = table.header, _stated_mission(table.header)
     labels = [str(header.get(key, "")) for key in ("object", "label", "targetid")]
     keywords = ("ticid", "tic_id", "tic", "keplerid", "kepid", "kic", "kic_id", "epic", "epic_id")
@@ -46,13 +77,8 @@ def catalogue_id(table: RawTable, file_name: str) -> str | None:
         _star_column(table),
         # lightkurve saves a bare number; one of Gaia's has many more digits.
         [f"{CATALOGUE_OF_MISSION[mission]} {s}" for s in labels if mission and _is_bare_id(s)],
-        table.comments,
-        [file_name],
     ]
-    for texts in places:
-        if len(found := _identifiers(texts)) == 1:
-            return found.pop()
-    return None
+    return next(filter(None, map(_only_star, places)), None)
 
 
 def as_catalogue_id(name: str) -> str | None:
@@ -62,7 +88,7 @@ def as_catalogue_id(name: str) -> str | None:
 
 
 def mission_of(table: RawTable, star: str | None) -> str | None:
-    if star and not ({"mission", "telescop"} & table.header.keys()):
+    if star and as_catalogue_id(star) and not ({"mission", "telescop"} & table.header.keys()):
         return MISSION_OF_CATALOGUE[star.split()[0]]
     return _stated_mission(table.header)
 
@@ -81,10 +107,32 @@ def stellar_parameters(header: Mapping[str, Any]) -> StellarParameters:
         logg=number(header, "logg", "ticlogg") or None,
         radius=number(header, "radius" if "teff" in header else "ticrad") or None,
         magnitude=number(header, "kepmag", "tessmag") or None,
-        ra=number(header, "ra_obj", "ra_targ", "ra"),
-        dec=number(header, "dec_obj", "dec_targ", "dec"),
+        **_position(header),
         crowding=number(header, "crowdsap") or None,
     )
+
+
+def _position(header: Mapping[str, Any]) -> dict[str, float | None]:
+    """In degrees, from degrees or from a remark's "19:24:10" and "+44:30:00"."""
+    ra, dec = (number(header, f"{c}_obj", f"{c}_targ", c, f"{c}_deg") for c in ("ra", "dec"))
+    if ra is None and {"ra", "dec"} <= header.keys():
+        with suppress(InputError):
+            ra, dec = parse_position(f"{header['ra']} {header['dec']}".replace(" deg", ""))
+    return {"ra": ra, "dec": dec}
+
+
+def _titles(table: RawTable) -> list[str]:
+    """The remarks that say no more than whose light curve this is."""
+
+    def words(line: str) -> list[str]:
+        return re.findall(r"[^\W\d_]+", _IDENTIFIER.sub("", line.lower()))
+
+    return [line for line in table.comments if all(map(_WORDS_OF_A_TITLE.fullmatch, words(line)))]
+
+
+def _only_star(texts: Iterable[str]) -> str | None:
+    found = _identifiers(texts)
+    return found.pop() if len(found) == 1 else None
 
 
 def _stated_mission(header: Mapping[str, Any]) -> str | None:

@@ -15,12 +15,12 @@ SAME_BRIGHTNESS_MAGNITUDES = 1.5  # a red dwarf is this much brighter to TESS th
 
 @dataclass(frozen=True)
 class Identity:
-    star: str | None = None  # a KIC, EPIC or TIC number
+    star: str | None = None  # a KIC, EPIC or TIC number, or a name that the user gave
     stellar: StellarParameters = field(default_factory=StellarParameters)
 
     @classmethod
     def of(cls, curve: LightCurve) -> "Identity":
-        return cls(curve.star if curve.catalogued else None, curve.stellar)
+        return cls(curve.star if curve.catalogued or curve.is_named else None, curve.stellar)
 
 
 def same_stars(identities: Sequence[Identity]) -> list[list[int]]:

@@ -1,12 +1,14 @@
 """From a parsed table to a light curve, by the same rules whatever the format was."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from exoveil_core.curves import brightness, header, names, time_axis
-from exoveil_core.curves.choices import AUTOMATIC, Choices
+from exoveil_core.curves.barycentre import NOT_CONVERTED, in_bjd
+from exoveil_core.curves.choices import AUTOMATIC, Choices, parse_position
 from exoveil_core.curves.columns import choose_columns, find
 from exoveil_core.curves.flags import is_bad
 from exoveil_core.curves.lightcurve import LightCurve, Source, select_rows
@@ -21,7 +23,8 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
     pipeline = pipeline_of(table)
     choices = pipeline.filled(choices, table)
     chosen = choose_columns(table, choices)
-    star = header.catalogue_id(table, file_name)
+    named = choices.star and header.star_named(table, choices.star)
+    star = named or header.catalogue_id(table, file_name)
     mission = header.mission_of(table, star)
     time_unit = choices.time_unit or time_axis.stated_unit(table, chosen.time)
     time = time_axis.times_in_days(table, chosen.time, time_unit)
@@ -41,7 +44,15 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
     notes = [*chosen.notes, *conversions]
     if rows.size < time.size:
         notes.append(f"Rows left out for having no time: {time.size - rows.size}.")
-    offset = time_axis.bjd_offset(table, chosen.time, time[rows], choices.time_system)
+    notes += header.other_star_notes(table, file_name, star)
+    system, assumed = time_axis.time_system(table, chosen.time, time[rows], choices.time_system)
+    offset = system.offset if system and system.is_bjd else None
+    other_dates = str(system) if system and not system.is_bjd else None
+    notes += [NOT_CONVERTED] if other_dates else assumed
+    stellar = header.stellar_parameters(table.header)
+    if choices.position:
+        ra, dec = parse_position(choices.position)
+        stellar = replace(stellar, ra=ra, dec=dec)
     source = Source(
         file_name,
         chosen.time.name,
@@ -51,6 +62,8 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
         unit=unit,
         time_unit=time_unit,
         bjd_offset=offset,
+        other_dates=other_dates,
+        is_named=bool(named),
     )
     curve = LightCurve(
         time=time,
@@ -63,10 +76,10 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
         background=_optional(table, names.BACKGROUND),
         centroid_column=_optional(table, names.CENTROID_COLUMN),
         centroid_row=_optional(table, names.CENTROID_ROW),
-        stellar=header.stellar_parameters(table.header),
+        stellar=stellar,
         sources=(source,),
     )
-    return select_rows(curve, rows)
+    return in_bjd(select_rows(curve, rows), stellar)
 
 
 def _optional(table: RawTable, patterns: Sequence[str]) -> np.ndarray | None:

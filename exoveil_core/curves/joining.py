@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from exoveil_core.curves.barycentre import in_bjd
 from exoveil_core.curves.choices import BKJD, Ambiguous
 from exoveil_core.curves.lightcurve import ROW_FIELDS, LightCurve, StellarParameters, select_rows
 
@@ -19,6 +20,8 @@ def join(curves: Sequence[LightCurve]) -> LightCurve:
     """
     if len(curves) == 1:
         return curves[0]
+    star = merged([curve.stellar for curve in curves])
+    curves = [in_bjd(curve, star) for curve in curves]
     if len({curve.mission for curve in curves} - {None}) > 1:
         curves = [with_mission_noted(curve) for curve in curves]
     preferred = sorted(_on_one_axis(curves), key=_preference)
@@ -51,6 +54,8 @@ def with_mission_noted(curve: LightCurve) -> LightCurve:
 def _on_one_axis(curves: Sequence[LightCurve]) -> list[LightCurve]:
     offsets = [curve.bjd_offset for curve in curves if curve.bjd_offset is not None]
     if not offsets:
+        if len({curve.other_dates for curve in curves}) > 1:
+            raise _unknown_axis(max(curves, key=lambda curve: curve.other_dates is None))
         return list(curves)
     shared = BKJD if BKJD in offsets else max(offsets)  # a short axis rather than full dates
     shifted = []
@@ -63,9 +68,12 @@ def _on_one_axis(curves: Sequence[LightCurve]) -> list[LightCurve]:
 
 
 def _unknown_axis(curve: LightCurve) -> Ambiguous:
+    cause = "it does not state its time axis, so choose its time system"
+    if curve.other_dates:
+        cause = f"its times are {curve.other_dates}, so give the star's position"
     return Ambiguous(
-        f"{curve.sources[0].file} cannot be joined to the other files of {curve.star}: it does "
-        "not state its time axis, so choose its time system, or search it alone."
+        f"{curve.sources[0].file} cannot be joined to the other files of {curve.star}: "
+        f"{cause}, or search it alone."
     )
 
 
@@ -90,7 +98,9 @@ def _not_covered(curve: LightCurve, others: Sequence[LightCurve]) -> LightCurve:
             covered |= (curve.time >= stretch[0]) & (curve.time <= stretch[-1])
     if not covered.any():
         return curve
-    if curve.bjd_offset is None:  # each file may count days from its own start
+    if (
+        curve.bjd_offset is None and not curve.other_dates
+    ):  # each file may count days from its own start
         raise _unknown_axis(curve)
     note = "Used only where no preferred file covers the same time."
     if np.isfinite(curve.flux[~covered]).sum() * _cadence(curve) < SMALLEST_REMAINDER:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from exoveil_core.curves.choices import TimeSystem
+from exoveil_core.errors import printable
+
 
 def is_usable(time: np.ndarray, flux: np.ndarray) -> np.ndarray:
     return np.isfinite(time) & np.isfinite(flux) & (flux != 0)  # zero is a common fill value
@@ -48,6 +51,19 @@ class Source:
     mission: str | None = None
     start_bjd: float | None = None
     end_bjd: float | None = None
+    other_dates: str | None = None  # the file's `TimeSystem`, such as "JD_UTC", if that is not BJD
+    is_named: bool = False  # whether the user said which star it is of
+
+    def __post_init__(self) -> None:
+        for name in ("file", "time_column", "flux_column"):
+            object.__setattr__(self, name, printable(getattr(self, name)))
+
+    @property
+    def time_system(self) -> str:
+        """As the file has its times, before any conversion."""
+        if self.other_dates or self.bjd_offset is None:
+            return self.other_dates or "unknown"
+        return str(TimeSystem(self.bjd_offset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +77,7 @@ class LightCurve:
     time: np.ndarray  # days
     flux: np.ndarray  # any positive unit; the readers divide each file by its median
     star: str = "unnamed star"
-    bjd_offset: float | None = None  # BJD = time + bjd_offset; None if the file does not say
+    bjd_offset: float | None = None  # BJD = time + bjd_offset; None if no BJD can be told
     mission: str | None = None  # "Kepler", "K2" or "TESS"; if two, the first: see `mission_at`
     quality: np.ndarray | None = None
     sap_flux: np.ndarray | None = None
@@ -73,6 +89,9 @@ class LightCurve:
     added_transits: tuple[AddedTransit, ...] = ()
     sources: tuple[Source, ...] = ()
     aliases: tuple[str, ...] = ()  # the star's numbers in other catalogues
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "star", printable(self.star))
 
     def mission_at(self, time: float) -> str | None:
         """Whose data lie nearest this time, in a curve that two missions share."""
@@ -95,7 +114,20 @@ class LightCurve:
         return re.fullmatch(r"(KIC|EPIC|TIC) \d+", self.star) is not None
 
     @property
+    def is_named(self) -> bool:
+        """Whether `star` is the user's word, and not just a file's name."""
+        return any(source.is_named for source in self.sources)
+
+    @property
+    def other_dates(self) -> str | None:
+        """Such as "JD_UTC", for times that want only the star's position to become BJD."""
+        stated = {source.other_dates for source in self.sources}
+        return stated.pop() if len(stated) == 1 and self.bjd_offset is None else None
+
+    @property
     def time_label(self) -> str:
+        if self.other_dates:
+            return f"{self.other_dates} (days)"
         if self.bjd_offset is None:
             return "Time (days)" if self.simulated else "Time (days, the file's own axis)"
         if self.bjd_offset == 0:

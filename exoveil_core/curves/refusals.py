@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from exoveil_core.errors import InputError
+from exoveil_core.errors import InputError, printable
 
 # Warning filters belong to the process, so two threads must not swap them at once.
 _WARNING_FILTERS = threading.RLock()
@@ -14,6 +14,7 @@ _WARNING_FILTERS = threading.RLock()
 @contextmanager
 def refusing_by_name(name: str) -> Iterator[None]:
     """Code inside raises `InputError` with just the cause, as in "it is empty"."""
+    name = printable(name)
     with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         try:
             yield

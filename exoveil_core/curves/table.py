@@ -61,6 +61,8 @@ def _plain_column(name: str, column: Any) -> Column:
     if hasattr(column, "jd"):  # astropy's Time, whose format names the axis
         axis = column.format if column.format in ("btjd", "bkjd", "mjd") else "jd"
         values, unit = column.to_value(axis), axis
+        if axis in ("jd", "mjd"):  # lightkurve keeps barycentric dates as these, in TDB
+            unit = f"b{axis}" if column.scale == "tdb" else f"{axis} {column.scale}"
     else:
         values, unit = getattr(column, "value", column), str(getattr(column, "unit", None) or "")
     masked = np.asarray(getattr(values, "mask", False))

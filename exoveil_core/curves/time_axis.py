@@ -1,23 +1,30 @@
-"""A column of times in days, and the Julian date of its zero where the file states it."""
+"""A column of times in days, and the system of dates that the file says they are in."""
 
 import re
 
 import numpy as np
 
-from exoveil_core.curves.choices import BKJD, BTJD, MJD, TIME_UNITS, Ambiguous, offset_of
+from exoveil_core.curves.choices import BTJD, MJD, NAMED, SCALES, TIME_UNITS, Ambiguous, TimeSystem
 from exoveil_core.curves.columns import FOLDED
 from exoveil_core.curves.header import number
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
-NAMED_AXES = {"bkjd": BKJD, "btjd": BTJD, "tbjd": BTJD, "mjd": MJD, "bmjd": MJD}
+KIND_OF_REFERENCE = {
+    "SOL": "BJD",
+    "BAR": "BJD",
+    "HEL": "HJD",
+    "GEO": "JD",
+    "TOP": "JD",
+    "LOC": "JD",
+}
 JULIAN_DATES = (2_440_000, 2_480_000)  # 1968 to 2077
 SPELLINGS = {"seconds": "s|secs?|seconds?", "minutes": "mins?|minutes?", "hours": "h|hrs?|hours?"}
 FIRST_SECTOR_BTJD, SECTOR_DAYS, SECTOR_TOLERANCE_DAYS = 1339.0, 27.3, 90.0
 SNAPSHOT_POINTS = 10
 FEWEST_POINTS_TO_JUDGE = 100
 _SUBTRACTED = re.compile(
-    r"(?:time|j\.?d\.?)(?:[ _(]*(?:tdb|utc)\)?)?\s*[-−–_]\s*(2(?:[ ,]?\d){6}(?:\.\d+)?)"
+    r"(?:time|j\.?d\.?)(?:[ _(]*(?:tdb|utc|tt)\)?)?\s*[-−–_]\s*(2(?:[ ,]?\d){6}(?:\.\d+)?)"
 )
 
 
@@ -34,31 +41,78 @@ def times_in_days(table: RawTable, column: Column, unit: str) -> np.ndarray:
     return time
 
 
-def bjd_offset(
+def time_system(
     table: RawTable, column: Column, time: np.ndarray, chosen: str | None = None
-) -> float | None:
-    """The chosen system's, or the first stated offset that makes the times believable dates."""
-    middle, header = float(time[time.size // 2]), table.header
-    earliest, latest = JULIAN_DATES
+) -> tuple[TimeSystem | None, list[str]]:
+    """The chosen one or the file's, None if it does not say; and a note on any assumption."""
+    middle = float(time[time.size // 2])
     if chosen is not None:
-        offset = offset_of(chosen)
-        if offset is not None and not earliest < middle + offset < latest:
+        system = TimeSystem.parse(chosen)
+        if system and not _is_a_date(middle + system.offset):
             raise Ambiguous(f"its times, near {middle:.0f}, are no believable dates in {chosen}")
-        return offset
+        return system, []
+    if (offset := _offset(table, column, middle)) is None:
+        return None, []
+    kind, scale = _kind_and_scale(table, column)
+    if kind == "JD" and str(table.header.get("telescop")).lower() == "kepler":
+        return None, []  # its clock was light-minutes from the Earth, so it cannot be converted
+    if kind or (offset == BTJD and not scale):
+        return TimeSystem.of(offset, kind or "BJD", scale), []
+    if scale and scale != "TDB":
+        return TimeSystem(offset, "JD", scale), []
+    return TimeSystem(offset), [
+        "Its Julian dates were taken for BJD; choose JD or HJD if they are."
+    ]
+
+
+def _kind_and_scale(table: RawTable, column: Column) -> tuple[str | None, str | None]:
+    """By the column's name, or else by the header, or else by the remarks on its times."""
+    header = table.header
+    reference = str(header.get("timeref") or header.get("trefpos") or "").upper()[:3]
+    barycentric = "BJD" if header.keys() & {"bjdref", "bjdrefi"} else ""
+    stated = f"{KIND_OF_REFERENCE.get(reference, barycentric)} {header.get('timesys', '')}"
+    if not re.search("JD|TDB", stated.upper()) and header.keys() & {"mjdref", "mjdrefi"}:
+        stated += " MJD"
+    # A line such as "created: 2024-01-31 12:00 UTC" says nothing of the rows.
+    remarks = [line for line in _axis_remarks(table) if _kinds_in(line)]
+    places = [f"{column.name} {column.unit}", stated, " ".join(remarks)]
+    kinds = [found.pop() for text in places if len(found := _kinds_in(text)) == 1]
+    # A header's or remark's scale may be that of another column, of another kind.
+    agreeing = (text for text in places if _kinds_in(text) <= set(kinds[:1]))
+    scales = ({*_words(text).upper().split()} & {*SCALES} for text in agreeing)
+    return next(iter(kinds), None), next((s.pop() for s in scales if len(s) == 1), None)
+
+
+def _kinds_in(text: str) -> set[str]:
+    words = re.sub(r"J D\b|JULIAN (DATE|DAY)S?", "JD", _words(text).upper())
+    words = re.sub(r"\b(?:(B)ARY|(H)ELIO)CENTRIC (?:\w+ )?M?JD", r"\1\2JD", words)
+    return {NAMED[word][0] for word in words.split() if word in NAMED}
+
+
+def _axis_remarks(table: RawTable) -> list[str]:
+    """An ephemeris in a comment may be on another axis than the rows."""
+    return [line for line in table.comments if not re.search(r"(?i)epoch|t_?0|transit", line)]
+
+
+def _is_a_date(julian_date: float) -> bool:
+    return JULIAN_DATES[0] < julian_date < JULIAN_DATES[1]
+
+
+def _offset(table: RawTable, column: Column, middle: float) -> float | None:
+    """The first stated offset that makes the times believable dates."""
+    header = table.header
     stated = [0.0, _offset_in(f"{column.name} {column.unit}")]
     for reference, origin in (("bjdref", 0.0), ("jdref", 0.0), ("mjdref", MJD)):
         if (whole := number(header, f"{reference}i", reference)) is not None:
             stated.append(origin + whole + (number(header, f"{reference}f") or 0.0))
-    # An ephemeris in a comment may be on another axis than the rows.
-    remarks = [line for line in table.comments if not re.search(r"(?i)epoch|t_?0|transit", line)]
-    remarked = {_offset_in(line) for line in remarks} - {None}
+    remarked = {_offset_in(line) for line in _axis_remarks(table)} - {None}
     if len(remarked) == 1:
         stated.append(remarked.pop())
     if (sector := number(header, "sector")) is not None:
         sector_middle = FIRST_SECTOR_BTJD + SECTOR_DAYS * (sector - 1)
         if abs(middle - sector_middle) < SECTOR_TOLERANCE_DAYS:
             stated.append(BTJD)
-    return next((o for o in stated if o is not None and earliest < middle + o < latest), None)
+    return next((o for o in stated if o is not None and _is_a_date(middle + o)), None)
 
 
 def require_time_series(time: np.ndarray) -> None:
@@ -95,8 +149,10 @@ def _offset_in(text: str) -> float | None:
         return float(re.sub("[ ,]", "", subtracted[1]))
     if re.search(r"jd\s*[-−–+]\s*\d", text.lower()):  # shifted again, as in "BTJD - 1300"
         return None
-    return next((NAMED_AXES[word] for word in _words(text).split() if word in NAMED_AXES), None)
+    offsets = (NAMED[word][1] for word in _words(text).upper().split() if word in NAMED)
+    return next(filter(None, offsets), None)
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall("[a-z]+", text.lower()))
+    spaced = re.sub("jd(?=utc|tdb|tt)", "jd ", text.lower())
+    return " ".join(re.findall("[a-z]+", spaced))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from exoveil_core.curves.time_axis import BKJD, BTJD
+from exoveil_core.curves.choices import BKJD, BTJD
 from exoveil_core.known import entries
 from exoveil_core.known.entries import Entries
 from exoveil_core.sheets import Sheet

@@ -3,6 +3,7 @@
 import atexit
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from shutil import rmtree
@@ -80,7 +81,7 @@ def read_inputs(
         raise InputError("Give a light-curve file, a folder or a star, or try --example spotted.")
     paths, named = sort_targets(targets)
     curves = [build_example(name) for name in examples] + read_stars(paths, choices, refused)
-    fetched = {}
+    fetched, choices = {}, replace(choices, star=None, position=None)  # the archive knows both
     for name in (*named, *names):
         try:
             curve = (source or archive()).fetch(

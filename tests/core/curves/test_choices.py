@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from exoveil_core.curves.choices import Ambiguous, Choices
-from exoveil_core.curves.reading import column_names, read_curve
+from exoveil_core.curves.reading import column_names, read_curve, read_stars
 from exoveil_core.errors import InputError
 
 
@@ -60,11 +60,31 @@ def test_a_chosen_time_system_outranks_the_file_s(star, write_table, system, off
         ({"time_system": "BJD"}, "no believable dates"),
         ({"time_system": "UTC"}, "time system is one of"),
         ({"unit": "jansky"}, "unit is one of"),
+        ({"position": "north"}, "position is written like"),
+        ({"position": "10 95"}, "position is written like"),
+        ({"star": " "}, "1 to 100 characters"),
     ],
 )
 def test_an_impossible_choice_is_refused(star, write_table, choice, cause):
     with pytest.raises(InputError, match=cause):
         read_curve(write_table("time,flux", *star), Choices(**choice))
+
+
+@pytest.mark.parametrize(("name", "expected"), [(" My  star", "My star"), ("tic7", "TIC 7")])
+def test_files_that_are_given_one_name_are_one_star(star, write_table, name, expected):
+    paths = [
+        write_table("btjd,flux", star[0] + 30 * n, star[1], name=f"mystar_s{n}.csv") for n in (1, 2)
+    ]
+    assert len(read_stars(paths)) == 2
+    (curve,) = read_stars(paths, Choices(star=name))
+    assert (curve.star, curve.time.size) == (expected, 2 * star[0].size)
+
+
+def test_a_name_cannot_contradict_a_header(star, write_fits):
+    path = write_fits({"TIME": star[0], "FLUX": star[1]})
+    assert read_curve(path, Choices(star="tic 42")).star == "TIC 42"
+    with pytest.raises(InputError, match="its star is TIC 42, so it cannot be named TIC 7"):
+        read_curve(path, Choices(star="TIC 7"))
 
 
 def test_the_real_files_that_are_refused_as_ambiguous_can_be_read(shared_data):

@@ -1,4 +1,6 @@
 import gzip
+import os
+import sys
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from astropy.table import MaskedColumn, Table
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from exoveil_core.curves.choices import Ambiguous, Choices
 from exoveil_core.curves.reading import read_curve
 from exoveil_core.errors import InputError
 
@@ -108,7 +111,6 @@ def test_other_time_units_become_days(star, write_table, name, per_day):
         ("time,mag", lambda flux: 9 - 2.5 * np.log10(flux)),
         ("time,Tmag", lambda flux: -2.5 * np.log10(flux)),
         ("time,flux [mmag]", lambda flux: -2500 * np.log10(flux)),
-        ("", lambda flux: 12 - 2.5 * np.log10(flux)),
         ("time,flux_ppm", lambda flux: 1e6 * (flux - 1)),
         ("time,flux (ppt)", lambda flux: 1e3 * (flux - 1)),
     ],
@@ -168,6 +170,9 @@ def test_tables_that_describe_themselves(star, tmp_path, dialect):
         ("time,flux", "EPIC211311380.csv", "EPIC 211311380"),
         ("time,flux", "kplr003239945-2009166043257_llc.txt", "KIC 3239945"),
         ("time,flux", "tess2018319095959-s0005-0000000055525572-0125-s_lc.txt", "TIC 55525572"),
+        ("# detrended against comparison star TIC 9\ntime,flux", "TIC1.csv", "TIC 1"),
+        ("# detrended against comparison star TIC 9\ntime,flux", "a.csv", "a"),
+        ("# TIC 9 was subtracted\n# Target: TIC 1, sector 3\ntime,flux", "a.csv", "TIC 1"),
         ("# tic_id: 188646744\ntime,flux", "KIC1.csv", "TIC 188646744"),
         ("Light curve of KIC 8462852\ntime,flux", "a.csv", "KIC 8462852"),
         ("# TIC 1 divided by TIC 2\ntime,flux", "a.csv", "a"),
@@ -177,6 +182,51 @@ def test_the_name_of_the_star(star, write_table, header, name, expected):
     curve = read_curve(write_table(header, *star, name=name))
     assert curve.star == expected
     assert curve.catalogued == ("IC " in expected)
+
+
+def test_a_title_yields_to_the_file_s_name_but_not_in_silence(star, write_table):
+    curve = read_curve(write_table("# Light curve of TIC 9\ntime,flux", *star, name="TIC1.csv"))
+    assert curve.star == "TIC 1"
+    assert curve.sources[0].notes == ("It also names TIC 9, but was taken for TIC 1.",)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_a_name_that_is_not_text_is_spelt_out(star, write_table):
+    name = os.fsdecode(b"caf\xe9\x1b[2J\n.csv")
+    curve = read_curve(write_table("time,flux", *star, name=name))
+    assert (curve.star, curve.sources[0].file) == (r"caf\xe9\x1b[2J\n", r"caf\xe9\x1b[2J\n.csv")
+    with pytest.raises(InputError) as refusal:
+        read_curve(write_table("words", name=name))
+    assert str(refusal.value).isprintable()
+
+
+@pytest.mark.parametrize("level", [0.2, 1.3, 4.2, 12, 25])
+@pytest.mark.parametrize("unit", ["flux", "mag"])
+@pytest.mark.parametrize("errors", ["none", "constant", "random"])
+def test_unnamed_values_that_may_be_flux_or_magnitudes_need_a_unit(
+    star, write_table, level, unit, errors
+):
+    time, flux = star
+    values = level * flux if unit == "flux" else level - 2.5 * np.log10(flux)
+    scatter = np.random.default_rng(1).normal(0, 1e-3 * (errors == "random"), flux.size)
+    path = write_table("", time, values, *[1e-3 * (1 + scatter)] * (errors != "none"))
+    with pytest.raises(Ambiguous, match=r"flux or magnitudes.*choose its unit"):
+        read_curve(path)
+    np.testing.assert_allclose(read_curve(path, Choices(unit=unit)).flux, flux)
+
+
+@pytest.mark.parametrize("level", [1e-13, 1, 5000])
+def test_unnamed_values_that_are_no_magnitudes_are_flux(star, write_table, level):
+    assert_reads_as(write_table("", star[0], level * star[1]), *star)
+
+
+@pytest.mark.parametrize("power", [0.5, 1])
+def test_photon_noise_tells_magnitudes_from_flux(star, write_table, power):
+    time, flux = star
+    magnitudes = write_table("", time, 12 - 2.5 * np.log10(flux), 1e-3 / flux**power)
+    assert "taken for magnitudes" in assert_reads_as(magnitudes, *star).sources[0].notes[0]
+    with pytest.raises(Ambiguous):
+        read_curve(write_table("", time, 12 * flux, 1e-3 * flux**power))
 
 
 def test_times_around_zero_are_not_mistaken_for_a_fold(star, write_table):
