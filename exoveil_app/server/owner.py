@@ -18,7 +18,7 @@ from exoveil_app.server.notices import notice
 from exoveil_app.storage import private
 
 KEY_FILE = "owner.key"
-_LINK_TOKEN = tokens.new()
+_LINK_TOKEN, _NEW_KEY = tokens.new(), tokens.new()
 
 
 def link(server: str) -> str:
@@ -47,10 +47,9 @@ def admit(request: HTTPConnection, path: str) -> Response | None:
 def _key() -> str:
     if kept := private.read(KEY_FILE):
         return kept.hex()
-    key = tokens.new()
     with suppress(OSError):  # in a read-only home it lasts until the server stops
-        private.write(KEY_FILE, bytes.fromhex(key))
-    return key
+        private.write(KEY_FILE, bytes.fromhex(_NEW_KEY))
+    return _NEW_KEY
 
 
 def _same(given: str, secret: str) -> bool:

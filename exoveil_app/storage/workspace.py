@@ -73,7 +73,7 @@ class Workspace(Database):
 
     def _catch_up(self, session: Session) -> int:
         if self._find_inode() != self._inode:
-            raise StorageError(f"{self.place} was removed or replaced: start ExoVeil again.")
+            raise StorageError(f"{self.place} was lost or replaced: start ExoVeil again.")
         query = "SELECT version_num, (SELECT count(*) FROM restores) FROM alembic_version"
         revision, restores = session.connection().exec_driver_sql(query).one()
         if revision != revisions.HEAD:
@@ -87,7 +87,8 @@ class Workspace(Database):
 
     def _find_inode(self) -> int | None:
         file = Path(self.place)
-        return file.stat().st_ino if self.is_sqlite and file.exists() else None
+        is_there = self.is_sqlite and file.exists() and file.stat().st_size
+        return file.stat().st_ino if is_there else None
 
     def _back_up(self, revision: str) -> None:
         backups.write(self, backups.new_name(f"before-upgrade-from-{revision}"))

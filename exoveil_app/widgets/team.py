@@ -37,7 +37,7 @@ def _links() -> _Links:
 def how_to_start() -> None:
     st.write(
         "You are working alone on this computer, so nobody else gets in. To invite others, stop "
-        "the app and start it for the network. It prints your link, and this page then makes theirs."
+        "the app and start it for the network. It prints your link, and this page makes theirs."
     )
     st.code("exoveil app --team", language=None)
 
@@ -150,14 +150,15 @@ def _show_link(invitation: membership.Invitation) -> None:
     url = invitation.link(_server())
     st.text(f"For {invitation.actor.name} alone: whoever opens it signs in under that name.")
     with st.container(horizontal_alignment="center"):
-        st.image(qr_codes.as_svg(url), width=240, alt="The link as a QR code")
+        st.image(qr_codes.as_svg(url), width=220, alt="The link as a QR code")
     st.code(url, language=None, wrap_lines=True)
     st.caption("It works on any number of devices, and is shown only now.")
     if fingerprint := certificates.fingerprint():
         st.caption(
             "Their browser will warn of this server's certificate. They should go on only if its "
-            f"SHA-256 fingerprint is `{fingerprint}`."
+            "SHA-256 fingerprint is:"
         )
+        st.code(fingerprint, language=None, wrap_lines=True)
     if addresses.is_loopback(urlsplit(url).hostname):
         st.warning(
             "This address leads here only from the server itself, or through an SSH tunnel. To "

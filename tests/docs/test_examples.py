@@ -46,7 +46,7 @@ def serve(words):
     with started([EXOVEIL, *words], port, cwd=Path.cwd()) as address:
         address = address.replace("http", "https") if "--certificate" in words else address
         answer = httpx.get(address, verify=False, trust_env=False, timeout=PATIENCE_SECONDS)
-    assert answer.status_code == (401 if words[0] == "app" else 200)
+    assert answer.status_code == 401
 
 
 @pytest.fixture(scope="module")
