@@ -81,8 +81,9 @@ export default function ({ data, parentElement, setStateValue }) {
 function dropDoubleClick(event) {
   const last = lastClick;
   lastClick = event;
+  // A touch screen does not always count its taps in `detail`.
   const isSameSpot = last && event.detail && Math.hypot(event.x - last.x, event.y - last.y) < 10;
-  if (isSameSpot && event.timeStamp - last.timeStamp < GLANCE) {
+  if (event.detail > 1 || (isSameSpot && event.timeStamp - last.timeStamp < GLANCE)) {
     event.preventDefault();
     event.stopPropagation();
   }

@@ -1,14 +1,12 @@
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
 from exoveil_app.workflows.demo.game import QUESTIONS
-from tests.browser.driving import press
+from tests.browser.driving import double_click, press
 from tests.demo import demo, expect_scene, joined, phone, step
 
 TOUR = {
@@ -38,16 +36,6 @@ def reset(page):
     press(page, "Reset")
     press(page.get_by_role("dialog"), "Reset")
     expect_scene(page, "title")
-
-
-def click_twice(page, name):
-    """Chromium is given the clicks' times, so they are a double click on any computer."""
-    box = page.get_by_role("button", name=name, exact=True).bounding_box()
-    mouse = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
-    chromium, now = page.context.new_cdp_session(page), time.time()
-    for at, kind in product((now, now + 0.15), ("mousePressed", "mouseReleased")):
-        event = {"type": kind, "timestamp": at, "clickCount": 1}
-        chromium.send("Input.dispatchMouseEvent", mouse | event)
 
 
 def open_lobby(page, address):
@@ -149,12 +137,12 @@ def test_a_press_on_the_screen_happens_once_or_says_that_it_did_not(page):
         for nickname in ("first", "second"):
             phone(link).post("/join", data={"nickname": nickname})
         expect(page.get_by_text("2 have joined")).to_be_visible()
-        click_twice(page, "second")
+        double_click(page, "second")
         expect(dialog).to_contain_text("Remove “second”?")
         press(dialog, "Remove")
         expect(page.locator(".guests button")).to_have_text(["first"])
 
-        click_twice(page, "Reset")
+        double_click(page, "Reset")
         page.keyboard.press("PageDown")  # not through the dialog
         press(dialog, "Cancel")
         expect_scene(page, "lobby")
@@ -169,7 +157,7 @@ def test_a_press_on_the_screen_happens_once_or_says_that_it_did_not(page):
         page.keyboard.up("PageDown")
         expect_scene(page, "question")
         expect(page.get_by_text("No vote")).to_be_visible()
-        click_twice(page, "Next")
+        double_click(page, "Next")
         expect_scene(page, "question")
         expect(heading).to_contain_text("2 of 6")
 
