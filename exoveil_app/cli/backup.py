@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from exoveil_app.access import owner
+from exoveil_core.errors import printable
 
 commands = Typer()
 
@@ -27,7 +28,7 @@ def backup(
     if to is None and workspace.is_read_only():
         to = Path.cwd()
     for file in backups.listed(by=owner()) if list_them else [backups.back_up(to, by=owner())]:
-        print(file)
+        print(printable(str(file)))
 
 
 @commands.command()
@@ -37,9 +38,9 @@ def restore(file: Annotated[Path, Argument(help="Made by `exoveil backup`.")]) -
     from exoveil_app.workflows.team import backups
 
     restored = backups.restore(file, by=owner())
-    print(f"Restored {file}.")
+    print(printable(f"Restored {file}."))
     if restored.kept:
-        print(f"What it replaced is kept in {restored.kept}")
+        print(printable(f"What it replaced is kept in {restored.kept}"))
     if restored.lead:
         print("Who was revoked after this backup cannot be known, so none of its links works.")
         print(f"The new link of {restored.lead.actor.name}, a lead:\n")

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 from exoveil_app.access import owner
 from exoveil_app.cli.files import write_file
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 commands = Typer()
 labels = Typer(help="Take votes to another computer, and merge them there.", no_args_is_help=True)
@@ -110,4 +111,4 @@ def _write(content: bytes, file: Path | None) -> None:
         sys.stdout.buffer.write(content)
     else:
         write_file(file, content)
-        print(f"Wrote {file}.", file=sys.stderr)
+        print(printable(f"Wrote {file}."), file=sys.stderr)

@@ -9,6 +9,7 @@ from exoveil_app.access import owner
 from exoveil_app.cli.files import write_file
 from exoveil_app.cli.options import Seed, progress_bar
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 if TYPE_CHECKING:
     from exoveil_app.workflows.learning.comparing import Figures
@@ -98,7 +99,7 @@ def export(number: Number, file: Path) -> None:
     from exoveil_app.workflows.learning import creating
 
     write_file(file, creating.export_model(number, by=owner()))
-    print(f"Wrote {file}.")
+    print(printable(f"Wrote {file}."))
 
 
 @models.command("import")
@@ -148,6 +149,7 @@ def _report(number: int, figures: "Figures | None") -> None:
             was = f"labelled {entry['label']}" if "label" in entry else None
             was = was or f"was {words.likeliest(entry['before'])}"
             now = words.likeliest(entry["after"])
-            print(f"  Candidate {entry['id']}, {entry['candidate'].star.name}: {was}; now {now}")
+            star = printable(entry["candidate"].star.name)
+            print(f"  Candidate {entry['id']}, {star}: {was}; now {now}")
     print(words.advice(figures))
     print(f"Model {number} is not in service. To use it: exoveil models promote {number}")

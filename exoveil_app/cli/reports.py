@@ -9,7 +9,7 @@ from exoveil_app.cli.printing import print_table, say, star_title
 from exoveil_app.storage.candidates import finite_or_none
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.wording import searches
-from exoveil_app.wording.readings import reading_in_words
+from exoveil_app.wording.readings import notes_in_words, reading_in_words
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.search.queueing import Queued
 from exoveil_app.workflows.search.standing import Standing, standings, why_not_checked
@@ -81,8 +81,8 @@ def print_search(search: Search, queued: Queued | None, *, show_all: bool) -> No
     say(f"{star_title(search.curve)}: {searches.search_summary(search)}", bold=True)
     for words, files in Counter(map(reading_in_words, search.curve.sources)).items():
         say(f"{wording.count(files, 'file')}: {words}.")
-    for note, files in Counter(n for source in search.curve.sources for n in source.notes).items():
-        say(f"{wording.count(files, 'file')}: {note}" if len(search.curve.sources) > 1 else note)
+    for note in notes_in_words(search.curve.sources):
+        say(note)
     if search.recovery:
         say(searches.trial_outcome(search.recovery))
     rows = standings(search)

@@ -11,6 +11,7 @@ from exoveil_app.access import owner
 from exoveil_app.cli.options import AsJson, Device, ModelFolder
 from exoveil_app.cli.stars import Stars, taking_stars
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 commands = Typer()
 
@@ -51,7 +52,11 @@ def search(
             found = search_star(detector, curve)
             if added:
                 found = search_with_transit(detector, found, added)
-            queued = enqueue(found, detector=str(model or "shipped"), by=owner()) if save else None
+            queued = (
+                enqueue(found, detector=printable(str(model or "shipped")), by=owner())
+                if save
+                else None
+            )
             if as_json:
                 records.append(reports.star_record(found))
             else:

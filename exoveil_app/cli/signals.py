@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 from exoveil_app.cli.files import write_file
 from exoveil_app.cli.options import AsJson
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 if TYPE_CHECKING:
     from exoveil_app.workflows.repeats.signals import ScoredTable
@@ -66,6 +67,6 @@ def _print(scored: "ScoredTable", output: Path | None) -> None:
             say(f"- {reason}")
     say(" ".join([scored.summary, *scored.notes]))
     if output:
-        print(f"Wrote {output}.")
+        print(printable(f"Wrote {output}."))
     elif len(scored.scored) > SHOWN:
         print(f"These are the first {SHOWN}; --output or --json gives them all.")

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from exoveil_app.cli.options import Device, Seed, progress_bar
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 commands = Typer()
 
@@ -41,7 +42,7 @@ def train(
             quick=quick,
             progress=lambda stage, fraction: show(fraction, stage),
         )
-    print(f"Wrote {output}. Search with it: exoveil search --model {output} FILE")
+    print(printable(f"Wrote {output}. Search with it: exoveil search --model {output} FILE"))
 
 
 @commands.command()
@@ -66,7 +67,7 @@ def train_signals(
         from exoveil_core.folded import training as folded
 
         folded.train(views, seed, effort=0.05 if quick else 1).save(output)
-    print(f"Wrote {output}.")
+    print(printable(f"Wrote {output}."))
 
 
 def _make_folder(output: Path) -> None:

@@ -15,7 +15,7 @@ from exoveil_app.storage.entries import Prepared, Stored
 from exoveil_app.storage.quiet_stars import QuietStar, store_quiet
 from exoveil_core.archive import ArchiveUnreachable, NoLightCurves, NoSuchStar
 from exoveil_core.archive.cache import CacheUnwritable
-from exoveil_core.errors import InputError, Unavailable
+from exoveil_core.errors import InputError, Unavailable, printable
 
 
 class Cause(StrEnum):
@@ -60,7 +60,9 @@ class Failure:
         if isinstance(refusal, Unavailable) and not os.path.lexists(path):
             return cls.missing(str(path))
         failure = cls.of(str(path), refusal)
-        return replace(failure, message=failure.message.removeprefix(f"Cannot use {path.name}: "))
+        return replace(
+            failure, message=failure.message.removeprefix(printable(f"Cannot use {path.name}: "))
+        )
 
     @classmethod
     def unexpected(cls, item: str, error: Exception) -> "Failure":
@@ -124,5 +126,4 @@ def _failure_columns(failure: Failure) -> dict[str, str]:
 
 
 def _storable(text: str) -> str:
-    """A file's name can hold bytes that are no text, and that no database takes."""
-    return text.encode(errors="replace").decode().replace("\0", "?")[:1000]
+    return printable(text)[:1000]

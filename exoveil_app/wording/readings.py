@@ -1,26 +1,41 @@
 """How a file was read, in words and as a row of a table."""
 
+from collections import Counter
+from collections.abc import Sequence
+
+from exoveil_app.wording import count
 from exoveil_core.curves.lightcurve import LightCurve, Source
 
 
 def reading(source: Source) -> dict[str, str]:
     counted_in = "" if source.time_unit == "days" else f", in {source.time_unit}"
+    converted = " → BJD" if source.other_dates and source.bjd_offset is not None else ""
     return {
         "Time column": source.time_column,
-        "Time system": source.time_system + counted_in,
+        "Time system": source.time_system + converted + counted_in,
         "Flux column": source.flux_column,
         "Unit": source.unit,
     }
 
 
 def was_read_otherwise(earlier: LightCurve, curve: LightCurve) -> bool:
-    """Whether they share a file, but not its reading."""
+    """Whether they share a file, but not its reading, or its star since the user named that."""
     now = {source.file: reading(source) for source in curve.sources}
-    changed = (old.file in now and now[old.file] != reading(old) for old in earlier.sources)
-    return earlier.star == curve.star and any(changed)
+    shared = [old for old in earlier.sources if old.file in now]
+    if earlier.star != curve.star:
+        return curve.is_named and bool(shared)
+    return any(now[old.file] != reading(old) for old in shared)
 
 
 def reading_in_words(source: Source) -> str:
     time, system, flux, unit = reading(source).values()
     converted = "" if unit == "flux" else f" (as {unit})"
     return f"{flux}{converted} against {time} (time system: {system})"
+
+
+def notes_in_words(sources: Sequence[Source]) -> list[str]:
+    """What the reader converted, assumed or left out, each said once."""
+    notes = Counter(note for source in sources for note in source.notes)
+    return [
+        f"{count(n, 'file')}: {note}" if len(sources) > 1 else note for note, n in notes.items()
+    ]

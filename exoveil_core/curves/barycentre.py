@@ -16,7 +16,7 @@ import numpy as np
 from exoveil_core.curves.choices import TimeSystem
 from exoveil_core.curves.lightcurve import LightCurve, StellarParameters
 
-NOT_CONVERTED = "Its times are not barycentric: give the star's position to convert them."
+NOT_CONVERTED = "The times are not barycentric: give the star's position to convert them."
 
 
 def to_bjd(time: np.ndarray, system: TimeSystem, ra: float, dec: float) -> np.ndarray:
@@ -50,7 +50,7 @@ def in_bjd(curve: LightCurve, star: StellarParameters) -> LightCurve:
         return curve
     ra, dec = star.ra or 0.0, star.dec or 0.0
     place = "" if system.kind == "BJD" else f", for a star at {ra:.4f}° {dec:+.4f}°"
-    note = f"Its times were converted to BJD{place}."
+    note = f"The times were converted to BJD{place}."
     sources = (
         replace(s, bjd_offset=system.offset, notes=(*filter(NOT_CONVERTED.__ne__, s.notes), note))
         for s in curve.sources

@@ -61,7 +61,7 @@ def time_system(
     if scale and scale != "TDB":
         return TimeSystem(offset, "JD", scale), []
     return TimeSystem(offset), [
-        "Its Julian dates were taken for BJD; choose JD or HJD if they are."
+        "The Julian dates were taken for BJD; choose JD or HJD if they are."
     ]
 
 

@@ -124,7 +124,7 @@ def _unmatched(
     listed = "; ".join(titles[:NAMED_IN_A_SENTENCE]) + (f"; and {more} more" if more > 0 else "")
     if not is_dated:
         has = f" The star has {listed}." if signals else ""
-        return Match(Status.UNCHECKED, f"The file does not say which time axis it is on.{has}")
+        return Match(Status.UNCHECKED, f"The file gives no BJD.{has}")
     for prefix in (star.split()[0] for star in names):
         if prefix in NEEDED and prefix not in covered:
             remedy = "Candidates → Known signals, or exoveil catalogue update"

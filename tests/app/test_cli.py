@@ -1,5 +1,7 @@
 import json
+import os
 import sqlite3
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -188,3 +190,28 @@ def test_a_search_imports_no_library_that_it_does_not_use(monkeypatch):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and {"torch", "xgboost.core"} <= imported
     assert not imported & {"sklearn.base", "pandas", "streamlit", "lightkurve", "matplotlib"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_names_that_are_not_text_are_stored_and_shown_spelt_out(star, write_csv, tmp_path):
+    odd = os.fsdecode(b"caf\xe9\x1b[2J")
+    (folder := tmp_path / odd).mkdir()
+    write_csv(star).rename(folder / f"{odd}.csv")
+    (folder / f"{odd}.txt").write_text("junk")
+    (listed := tmp_path / f"{odd}.csv").write_text("star,epoch_bjd\nTIC 1,2458400\n")
+    for command in (
+        ("search", folder, "--save", "--keep-going"),
+        ("catalogue", "import", listed),
+        ("backup", folder),
+    ):
+        done = run(*command)
+        assert done.returncode == 0 and r"caf\xe9\x1b[2J" in done.stdout
+        assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_files_are_named_as_one_star(star, write_csv, tmp_path):
+    for name, rows in (("mystar_s1.csv", star.time < 20), ("mystar_s2.csv", star.time >= 20)):
+        write_csv(select_rows(star, rows)).rename(tmp_path / name)
+    done = run("search", *tmp_path.glob("mystar*"), "--name", "My star", "--json")
+    (record,) = json.loads(done.stdout)["stars"]
+    assert (record["star"], len(record["files"])) == ("My star", 2)

@@ -112,3 +112,28 @@ def test_an_ambiguous_file_is_settled_and_a_bad_one_loses_nothing(page, address)
     driving.press(page, "Search the other 2 files")
     expect(page.locator(".xtitle")).to_have_text("BJD − 2454833 (days)")
     assert [row.star.bjd_offset for row in browsing.listed(limit=9)] == [2454833]
+
+
+def test_two_nights_are_named_as_one_star_and_given_their_bjd(page, address):
+    curve = one_transit()
+    halves = zip(
+        np.array_split(curve.time + 2459900, 2), np.array_split(curve.flux, 2), strict=True
+    )
+    page.goto(address)
+    page.locator("input[type=file]").set_input_files(
+        [as_upload(f"mystar_s{n}.txt", *half, header="JD flux") for n, half in enumerate(halves, 1)]
+    )
+    expect(page.get_by_text("2 files: The times are not barycentric")).to_be_visible()
+    driving.press(page, "Name the star")
+    page.get_by_role("textbox", name="Name").fill("My star")
+    page.get_by_role("textbox", name="Position").fill("north")
+    driving.press(page, "Take them for this star")
+    expect(page.get_by_role("dialog")).to_contain_text("A position is written like")
+    page.get_by_role("textbox", name="Position").fill("03:30:00 +19:15:00")
+    driving.press(page, "Take them for this star")
+    expect(page.get_by_text("2 files: The times were converted to BJD")).to_be_visible()
+    page.wait_for_timeout(1500)
+    driving.press(page, "Search these files")
+    expect(page.get_by_role("heading", name="My star")).to_be_visible()
+    expect(page.locator(".xtitle")).to_have_text("BJD (days)")
+    assert {row.star.files for row in browsing.listed(limit=9)} == {"mystar_s1.txt; mystar_s2.txt"}

@@ -1,6 +1,7 @@
 """Uploading files, seeing how each is read before anything is saved, and changing that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -8,8 +9,14 @@ from exoveil_app.widgets import actions, frame
 from exoveil_app.widgets.search.session import bench
 from exoveil_app.widgets.search.sources import Reader, show_problems
 from exoveil_app.wording import count
-from exoveil_app.wording.readings import reading, reading_in_words
-from exoveil_app.workflows.search.uploads import MOST_FILES, Upload, read_uploads, stars_of
+from exoveil_app.wording.readings import notes_in_words, reading, reading_in_words
+from exoveil_app.workflows.search.uploads import (
+    MOST_FILES,
+    Upload,
+    as_one_star,
+    read_uploads,
+    stars_of,
+)
 from exoveil_core.curves.choices import TIME_SYSTEMS, TIME_UNITS, UNITS, Choices
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
 
@@ -38,6 +45,9 @@ def upload_card() -> Reader | None:
             height=210 if len(rows) > 5 else "content",
             alt="How each file is read",
         )
+    if notes := notes_in_words([one.curve.sources[0] for one in uploads if one.curve]):
+        with st.container(border=False, height=100 if len(notes) > 4 else "content"):
+            st.text("\n".join(notes))
     show_problems([upload.refusal for upload in uploads if upload.refusal], key="unread")
     with st.container(horizontal=True):
         label = "Search the other " + ("file" if len(rows) == 1 else count(len(rows), "file"))
@@ -45,6 +55,8 @@ def upload_card() -> Reader | None:
         searching = actions.button(label, type="primary", disabled=not rows)
         if st.button("Choose columns, unit and time", icon=":material/tune:"):
             _choose(uploads)
+        if st.button("Name the star", icon=":material/label:"):
+            _name(uploads)
         _remove_button(uploads)
     return (lambda show, problems: stars_of(uploads, problems)) if searching else None
 
@@ -91,6 +103,31 @@ def _remove_button(uploads: Sequence[Upload]) -> None:
                 st.text(upload.name)
 
 
+@st.dialog("Which star these files are of")
+def _name(uploads: Sequence[Upload]) -> None:
+    numbers = range(len(uploads))
+    with st.form("star", border=False):
+        chosen = st.multiselect(
+            "Files", numbers, list(numbers), format_func=lambda n: f"{n + 1}. {uploads[n].name}"
+        )
+        name = st.text_input(
+            "Name",
+            uploads[0].choices.star or "",
+            help="Files of one name are searched together. "
+            "With a KIC, EPIC or TIC number, dips are checked against the catalogues.",
+        )
+        position = st.text_input(
+            "Position, if the times are JD, HJD or MJD",
+            uploads[0].choices.position or "",
+            placeholder="291.04 +44.5, or 19:24:10 +44:30:00",
+        )
+        pressed = actions.button("Take them for this star", type="primary", submits=True)
+    if pressed:
+        with frame.refusals_shown():
+            bench().uploads = as_one_star(uploads, [uploads[n] for n in chosen], name, position)
+            st.rerun()
+
+
 @st.dialog("How a file is read", width="medium")
 def _choose(uploads: Sequence[Upload]) -> None:
     number = st.selectbox(
@@ -104,7 +141,8 @@ def _choose(uploads: Sequence[Upload]) -> None:
         st.text(upload.refusal)
         return
     with frame.refusals_shown():
-        choices = _asked(columns, upload.choices, key=str(number))
+        asked = _asked(columns, upload.choices, key=str(number))
+        choices = replace(upload.choices, **asked)
         (trial,) = read_uploads([Upload(upload.name, upload.content, choices)])
         if trial.curve:
             st.text(f"Read as {reading_in_words(trial.curve.sources[0])}.")
@@ -114,7 +152,7 @@ def _choose(uploads: Sequence[Upload]) -> None:
         if actions.button("Read it this way", type="primary", disabled=not trial.curve):
             bench().uploads = read_uploads(
                 [
-                    Upload(other.name, other.content, choices)
+                    Upload(other.name, other.content, replace(other.choices, **asked))
                     if other is upload or (everywhere and other.columns() == columns)
                     else other
                     for other in uploads
@@ -123,7 +161,7 @@ def _choose(uploads: Sequence[Upload]) -> None:
             st.rerun()
 
 
-def _asked(columns: list[str], before: Choices, *, key: str) -> Choices:
+def _asked(columns: list[str], before: Choices, *, key: str) -> dict[str, str | None]:
     def ask(label: str, options: Sequence[str], value: str | None, **extra: object) -> str | None:
         options = list(dict.fromkeys([*options, *filter(None, [value])]))
         return st.selectbox(
@@ -142,10 +180,17 @@ def _asked(columns: list[str], before: Choices, *, key: str) -> Choices:
             list(TIME_SYSTEMS),
             before.time_system,
             accept_new_options=True,
-            help="BKJD is Kepler's and K2's, BTJD is TESS's. Or type one, such as BJD-2450000.",
+            help="BKJD is Kepler's and K2's, BTJD is TESS's. JD, HJD and MJD are in UTC. "
+            "Or type one, such as BJD-2450000.",
         )
         time_unit = ask("Counted in", list(TIME_UNITS), before.time_unit)
     with st.container(horizontal=True):
         flux = ask("Flux column", columns, before.flux_column)
         unit = ask("Unit", UNITS, before.unit, help=UNIT_HELP)
-    return Choices(time, flux, unit, system, time_unit)
+    return {
+        "time_column": time,
+        "flux_column": flux,
+        "unit": unit,
+        "time_system": system,
+        "time_unit": time_unit,
+    }

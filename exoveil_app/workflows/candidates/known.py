@@ -16,6 +16,7 @@ from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import known as stored
 from exoveil_app.storage import workspace
 from exoveil_core import Event, InputError, LightCurve
+from exoveil_core.errors import printable
 from exoveil_core.known.matching import NEEDED, Match, Sighting, match
 from exoveil_core.known.reading import Catalogue, NotACatalogue, read_catalogue
 
@@ -109,10 +110,10 @@ def import_files(paths: Sequence[Path], *, by: Actor) -> Change:
             try:
                 read[file] = read_catalogue(file)
             except NotACatalogue:
-                change.skipped.append(file.name)
+                change.skipped.append(printable(file.name))
     if not read:
         raise InputError(f"There is no catalogue in {', '.join(map(str, paths))}.")
-    return _store([(one, path.name, None) for path, one in read.items()], change, by)
+    return _store([(one, printable(path.name), None) for path, one in read.items()], change, by)
 
 
 def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> Change:

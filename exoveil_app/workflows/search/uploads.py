@@ -1,8 +1,8 @@
 """Uploaded light curves: how each would be read, and the stars that they make."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exoveil_app.workflows.uploaded import uploaded
@@ -39,6 +39,23 @@ def read_uploads(uploads: Sequence[Upload]) -> list[Upload]:
         rows += read[-1].curve.time.size if read[-1].curve else 0
         if rows > MOST_ROWS:
             raise InputError(f"Upload up to {MOST_ROWS:,} rows at once; a survey takes any number.")
+    return read
+
+
+def as_one_star(
+    uploads: Sequence[Upload], chosen: Collection[Upload], name: str, position: str
+) -> list[Upload]:
+    """With the `chosen` read again under this name and position. A blank one is the file's own."""
+    star = {"star": name.strip() or None, "position": position.strip() or None}
+    read = read_uploads(
+        [
+            Upload(one.name, one.content, replace(one.choices, **star)) if one in chosen else one
+            for one in uploads
+        ]
+    )
+    for before, after in zip(uploads, read, strict=True):
+        if before.curve and after.refusal:
+            raise InputError(after.refusal)
     return read
 
 

@@ -22,6 +22,7 @@ from exoveil_app.access import Actor, Role, require
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.survey.sources import Sources
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 LISTING = "Listing the stars"
 SILENCE_ELSEWHERE = timedelta(minutes=10)  # after which another computer's survey counts as dead
@@ -105,7 +106,7 @@ def request_stop(survey_id: int, *, by: Actor) -> bool:
 def _find_or_create(session: Session, sources: Sources, by: Actor, again: bool) -> Survey:
     survey = None if again else surveys.latest_of(session, sources.hash)
     survey = survey or Survey(
-        title=sources.title.encode(errors="replace").decode(),
+        title=printable(sources.title),
         started_by=by.name,
         sources_hash=sources.hash,
         state=State.STOPPED,

@@ -19,6 +19,7 @@ from exoveil_core.archive.stars import identify
 from exoveil_core.curves.corpus import TableStar, table_stars
 from exoveil_core.curves.folders import group_by_star, may_hold_curves, walk
 from exoveil_core.curves.header import as_catalogue_id
+from exoveil_core.errors import printable
 
 NAMES_ASKED_AT_ONCE = 8
 
@@ -106,8 +107,9 @@ def list_targets(
             stars.named(name).failures.append(failure)
         else:
             stars.named(name).names.append(name)
+    listed = {printable(str(path)) for path in contents.files + contents.tables}  # as stored
     for star_name, path in missing:
-        if not os.path.lexists(path):
+        if path not in listed and not os.path.lexists(path):
             target = stars.named(star_name or path)
             target.failures.append(Failure.missing(path))
             target.is_star = star_name is not None

@@ -19,6 +19,7 @@ from exoveil_app.storage import backups, trouble, workspace
 from exoveil_app.workflows.team import membership
 from exoveil_app.workflows.team.membership import Invitation, plain
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 # Going back in time must not let a revoked person in again, or lock a newcomer out.
 LEFT_ALONE = [table.__tablename__ for table in (Person, SignIn, Restore)]
@@ -73,7 +74,7 @@ def restore(file: Path, *, by: Actor) -> Restored:
     require(by, Role.LEAD)
     try:
         with backups.opened(file) as backup:
-            return _replace_with(backup, Restore(restored_by=by.name, file=file.name))
+            return _replace_with(backup, Restore(restored_by=by.name, file=printable(file.name)))
     except (OSError, sqlite3.Error, SQLAlchemyError) as error:
         cause = getattr(error, "strerror", None) or getattr(error, "orig", None) or repr(error)
         raise InputError(f"Cannot restore {file}: {cause}. Nothing was changed.") from error
