@@ -24,15 +24,21 @@ def label_of(history: Sequence[Any]) -> Label | None:
     """The consensus, or disputed if the last round to reach a result has another.
 
     Blind votes are the best evidence there is, so nothing overturns them but a lead who decides
-    afterwards. A round that was itself split does not unsettle an earlier decision.
+    afterwards.
     """
-    label, ruling = consensus([act for act in history if not act.is_note]), decision(history)
-    since = takewhile(lambda act: act is not ruling, history)
+    label = consensus([act for act in history if not act.is_note])
+    return label if round_result(history) in (None, label) else Label.DISPUTED
+
+
+def round_result(history: Sequence[Any]) -> Label | None:
+    """Of the last round to reach one since any decision, which a split round does not unsettle."""
+    ruling = decision(history)
+    since = (act for act in takewhile(lambda act: act is not ruling, history) if not act.is_note)
     for started in dict.fromkeys(act.round_started for act in since if act.round_started):
         result = agreed(vote.label for vote in blind_votes(history, started).values())
         if result in ANSWERS or (result is Label.DISPUTED and not ruling):
-            return label if label is result else Label.DISPUTED
-    return label
+            return result
+    return None
 
 
 def consensus(acts: Sequence[Any]) -> Label | None:
@@ -60,6 +66,21 @@ def agreed(labels: Iterable[Label]) -> Label | None:
 def standing(history: Sequence[Any]) -> dict[str, Label]:
     """Each person's vote as it is now."""
     return _latest([act for act in history if not act.is_note])
+
+
+def present_votes(history: Sequence[Any]) -> dict[str, Opinion]:
+    """The same, with the notes that go with each."""
+    cast = opinions(history)
+    return {
+        vetter: next((one for one in cast[vetter][-1:] if one.label is label), Opinion(label, []))
+        for vetter, label in standing(history).items()
+    }
+
+
+def loose_notes(history: Sequence[Any]) -> list[Any]:
+    """Those written with no vote standing, oldest first."""
+    notes = [(at, act) for at, act in enumerate(history) if act.is_note]
+    return [act for at, act in reversed(notes) if act.vetter not in standing(history[at:])]
 
 
 def blind_votes(history: Sequence[Any], round_started: datetime) -> dict[str, Opinion]:

@@ -36,13 +36,12 @@ class Trail:
     round_id: int | None = None  # None for the queue
 
     def steps(self) -> Steps:
-        undo, redo = (self._next(is_undone) for is_undone in (False, True))
-        return Steps(undo and _step(undo), redo and _step(redo))
+        return Steps(_step(self._next(is_undone=False)), _step(self._next(is_undone=True)))
 
     def entry(self, step: Step, *, is_undone: bool) -> TrailEntry | None:
         """None unless `step` is still the next in that direction."""
-        entry = self._next(is_undone)
-        return entry if entry and _step(entry) == step else None
+        entry = self._next(is_undone=is_undone)
+        return entry if _step(entry) == step else None
 
     def extend(self, vote: Act, number: int, candidate_id: int | None) -> None:
         """A new vote ends what could be redone, and buries this person's votes elsewhere on it."""
@@ -55,7 +54,7 @@ class Trail:
         what = {"label": vote.label, "note": vote.note, "act_id": vote.id}
         self.session.add(TrailEntry(vetter=self.vetter, **where, **what))
 
-    def _next(self, is_undone: bool) -> TrailEntry | None:
+    def _next(self, *, is_undone: bool) -> TrailEntry | None:
         query = select(TrailEntry).where(*self._own()).filter_by(is_undone=is_undone)
         if self.round_id is None:
             withheld = unvoted(self.vetter).where(Item.candidate_id == TrailEntry.candidate_id)
@@ -67,5 +66,5 @@ class Trail:
         return [TrailEntry.vetter == self.vetter, TrailEntry.round_id == self.round_id]
 
 
-def _step(entry: TrailEntry) -> Step:
-    return Step(entry.number, entry.label, entry.act_id)
+def _step(entry: TrailEntry | None) -> Step | None:
+    return Step(entry.number, entry.label, entry.act_id) if entry else None

@@ -46,6 +46,8 @@ def standing(sheet: Sheet) -> list[str]:
         marks.append(describe(row.dips, row.repeat_period).capitalize())
     if sheet.label:
         marks.append("Disputed" if sheet.label is Label.DISPUTED else f"Labelled {sheet.label}")
+    if sheet.blind and sheet.blind != sheet.own:
+        marks.append(f"The round keeps your first vote: {sheet.blind}")
     return marks
 
 

@@ -1,6 +1,9 @@
-"""A vote, a note or a decision as one line of a candidate's history."""
+"""A vote, a note or a decision as one line of a candidate's history, and why it is disputed."""
 
-from db.tables import Vote
+from collections.abc import Sequence
+
+from db.consensus import ANSWERS, decision, label_of, round_result
+from db.tables import Label, Vote
 from db.tables.votes import Act
 
 
@@ -16,3 +19,12 @@ def vote_in_words(cast: Act) -> str:
     if isinstance(cast, Vote) and cast.foreign_model is not None:
         model = f"model {cast.foreign_model} of another computer"
     return f"{what}: {cast.vetter}, {cast.created_at:%Y-%m-%d %H:%M} UTC, {model}{note}"
+
+
+def conflict_in_words(history: Sequence[Act]) -> str | None:
+    """For a label that is disputed although a round agreed on one."""
+    result = round_result(history)
+    if result not in ANSWERS or label_of(history) is not Label.DISPUTED:
+        return None
+    against = "A later round's" if decision(history) else "The votes now differ, but a round's"
+    return f"{against} blind votes say {result}. It stays disputed until a lead decides."

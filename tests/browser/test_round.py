@@ -1,16 +1,17 @@
 from playwright.sync_api import expect
 
 from db.tables import Label
-from exoveil_app.access import Role, owner
+from exoveil_app.access import Actor, Role, owner
 from exoveil_app.workflows.rounds import organising, voting
 from exoveil_app.workflows.rounds.plans import Plan
-from exoveil_app.workflows.team import backups
+from exoveil_app.workflows.team import backups, membership
 from exoveil_app.workflows.vetting import labelling
 from tests.browser import driving
 from tests.running import invited
 from tests.stars import fill_queue
 
 MARKUP = "<img src=x> **odd** :red[dip]"
+OTHER = Actor("vetter-2", Role.VETTER)
 PHONE = {"width": 390, "height": 780}
 
 
@@ -89,6 +90,56 @@ def test_three_people_vote_blind_and_a_lead_decides(browser, team_address, sign_
     expect(lead.get_by_text("Closed · 3 votes each")).to_be_visible()
     expect(lead.get_by_role("link", name="Next: retrain")).to_be_visible()
     assert organising.open_to(owner()) == []
+
+
+def test_a_vote_changed_after_going_back_is_not_counted(page, address):
+    (number,) = fill_queue(1)
+    round_ = organising.create(Plan("First", votes_each=2), by=owner())
+    voting.add_note(round_.id, 1, "near a gap", by=OTHER)
+    voting.cast(round_.id, 1, Label.BINARY, by=OTHER, note="a slip")
+    voting.cast(round_.id, 1, Label.PLANET, by=OTHER, note="flat bottom")
+    page.goto(f"{address}/vet?round={round_.id}")
+    vote(page, "e", note="V-shaped")
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_label("History")).to_contain_text("flat bottom")
+    vote(page, "p", note="persuaded")
+    page.goto(f"{address}/vet?round={round_.id}&item=1")
+    expect(page.get_by_text("The round keeps your first vote: eclipsing binary")).to_be_visible()
+
+    page.goto(f"{address}/rounds?round={round_.id}")
+    expect(page.get_by_test_id("stMetric").filter(has_text="Agreement")).to_contain_text("0.00")
+    page.get_by_role("link", name="Review disagreements").click()
+    driving.wait_for_candidate(page)
+    assert page.locator(".review-votes > *").all_inner_texts() == [
+        *(
+            "1 Planet candidate",
+            "vetter-2 “flat bottom”",
+            "1 Eclipsing binary",
+            "tester “V-shaped”",
+        ),
+        *("Not counted in this round", "tester now says planet candidate “persuaded”"),
+        *("Notes", "vetter-2 “near a gap”"),
+    ]
+    assert labelling.candidate(number).label is Label.DISPUTED
+
+
+def test_a_round_against_an_old_decision_is_raised_for_the_lead(page, address):
+    (number,) = fill_queue(1)
+    labelling.decide(number, Label.BINARY, by=owner())
+    round_ = organising.create(Plan("Again", candidate_ids=[number], votes_each=2), by=owner())
+    for name in "vetter-1", "vetter-2":
+        voting.cast(round_.id, 1, Label.PLANET, by=invited(name, Role.VETTER).actor)
+    organising.close(round_.id, by=owner())
+    membership.revoke("vetter-2", by=owner())
+    page.goto(f"{address}/rounds?round={round_.id}")
+    expect(page.get_by_text("blind votes contradict an earlier decision")).to_be_visible()
+    expect(page.locator("td", has_text="(revoked)")).to_have_text("vetter-2 (revoked)")
+    page.get_by_role("link", name="Next: decide 1 dispute").click()
+    driving.wait_for_candidate(page)
+    expect(page.locator(".conflict")).to_contain_text("blind votes say planet candidate")
+    page.keyboard.press("e")  # the same decision again
+    expect(page.get_by_text("No dispute is waiting")).to_be_visible()
+    assert labelling.candidate(number).label is Label.BINARY
 
 
 def test_a_live_board_follows_a_restore(page, address):

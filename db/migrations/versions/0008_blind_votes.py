@@ -42,8 +42,9 @@ ABOUT = {
 
 def upgrade() -> None:
     for table in (*ABOUT, "waiting_votes"):
-        is_note = sa.Column("is_note", sa.Boolean(), server_default=sa.false(), nullable=False)
-        op.add_column(table, is_note)
+        op.add_column(
+            table, sa.Column("is_note", sa.Boolean(), server_default=sa.false(), nullable=False)
+        )
         op.add_column(table, sa.Column("round_started", sa.DateTime()))
     op.add_column("round_assignments", sa.Column("revealed_at", sa.DateTime()))
     op.create_index(

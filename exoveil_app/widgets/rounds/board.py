@@ -21,8 +21,8 @@ from exoveil_app.workflows.rounds import board, organising
 REFRESH_SECONDS = 4
 ITEMS_A_SECOND = 500  # a refresh reads every vote, and must leave the server to the vetters
 ALPHA_HELP = (
-    "Krippendorff's alpha over the real candidates with two votes or more: 1 if all agree, 0 for "
-    "chance, and 0.8 is good. Unsure counts as no vote."
+    "Krippendorff's alpha over the real candidates with two blind votes or more: 1 if all agree, "
+    "0 for chance, and 0.8 is good. Unsure counts as no vote."
 )
 
 
@@ -56,7 +56,9 @@ def _live(round_: Round) -> None:
     with people:
         st.subheader("People", anchor=False)
         if stands.people:
-            st.dataframe([_row(now, person) for person in stands.people], hide_index=True)
+            revoked = board.revoked()
+            rows = [_row(now, person, person.name in revoked) for person in stands.people]
+            st.dataframe(rows, hide_index=True)
         else:
             st.caption("Nobody has started yet.")
         completeness.show([now], visitor, "in this round")
@@ -79,9 +81,19 @@ def _next_step(
             st.info("Every vote is in. Close the round to reveal them and decide the disputes.")
         elif not progress.percent:
             st.info("The round is open. Vetters find it under Rounds, or by opening their link.")
-    elif disputed := stands.consensus[Label.DISPUTED]:
-        label = f"Next: decide {count(disputed, 'dispute')}"
+        return
+    disputes = board.disputes(round_, by=visitor)
+    if disputes.overruled:
+        st.warning(
+            f"On {count(disputes.overruled, 'candidate')}, blind votes contradict an earlier "
+            "decision. The model learns from neither until a lead decides again."
+        )
+    if own := disputes.split + disputes.overruled:
+        label = f"Next: decide {count(own, 'dispute')}"
         link(frame.ROUNDS, label, "arrow_forward", round=round_.id, view="review")
+    elif disputes.outside:
+        label = f"Next: decide {count(disputes.outside, 'dispute')} with votes outside this round"
+        link(frame.ROUNDS, label, "arrow_forward", view="review")
     elif stands.consensus:
         link(frame.MODELS, "Next: retrain the model with these labels", "arrow_forward")
 
@@ -104,17 +116,23 @@ def _figures(stands: board.Board) -> None:
             "Votes are blind, so until a round is closed these figures cover only what you have "
             "voted on."
         )
+    else:
+        st.caption("These count blind votes only. Later changes and decisions leave them alone.")
 
 
-def _row(round_: Round, person: board.Person) -> dict[str, Any]:
-    row = {"Name": person.name, "Votes": person.votes, "Last at work": _since(person.last_at_work)}
+def _row(round_: Round, person: board.Person, is_revoked: bool) -> dict[str, Any]:
+    row = {
+        "Name": person.name + " (revoked)" * is_revoked,
+        "Votes": person.votes,
+        "Last at work": _since(person.last_at_work, is_live=not (round_.closed_at or is_revoked)),
+    }
     if round_.is_practice or round_.is_anonymous:
         title = "Right" if round_.is_practice else "Added transits kept"
         row[title] = f"{person.right} of {person.asked}" if person.asked else "–"
     return row
 
 
-def _since(time: datetime | None) -> str:
+def _since(time: datetime | None, *, is_live: bool) -> str:
     if time is None:
         return "not started"
-    return "now" if datetime.now(UTC) - time < LEASE else f"{time:%Y-%m-%d %H:%M} UTC"
+    return "now" if is_live and datetime.now(UTC) - time < LEASE else f"{time:%Y-%m-%d %H:%M} UTC"

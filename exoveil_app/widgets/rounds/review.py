@@ -7,7 +7,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from db.consensus import decision, standing
+from db import consensus
+from db.consensus import Opinion, decision
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
@@ -16,7 +17,7 @@ from exoveil_app.widgets.addresses import link, number_in_address
 from exoveil_app.widgets.desk import ending, keys, markup, plot
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import findings
-from exoveil_app.wording.votes import vote_in_words
+from exoveil_app.wording.votes import conflict_in_words, vote_in_words
 from exoveil_app.workflows.rounds import board
 from exoveil_app.workflows.vetting import labelling, sheets
 from exoveil_app.workflows.vetting.sheets import Sheet
@@ -59,7 +60,7 @@ def screen(round_: Round | None, visitor: Actor) -> None:
     with evidence:
         plot.show(sheet, short=False)
     with opinions, st.container(height=700, border=False, key="opinions"):
-        _votes(sheet)
+        _votes(sheet, round_)
         markup.numbers(findings.numbers(sheet))
         _objections(sheet)
     with st.container(horizontal=True, vertical_alignment="center", key="decision"):
@@ -83,17 +84,38 @@ def _status(left: int, visitor: Actor) -> str:
     return f"{left:,} left. {how}" if left else "No dispute is waiting."
 
 
-def _votes(sheet: Sheet) -> None:
-    now, parts = standing(sheet.votes), []
+def _votes(sheet: Sheet, round_: Round | None) -> None:
+    """A round's blind votes, or else the present ones; then whatever else people have said."""
+    now, parts = consensus.present_votes(sheet.votes), []
+    counted = consensus.blind_votes(sheet.votes, round_.created_at) if round_ else now
     if ruling := decision(sheet.votes):
         parts.append(f'<p class="decided">{escape(vote_in_words(ruling))}</p>')
-    for label, votes in Counter(now.values()).most_common():
+    if conflict := conflict_in_words(sheet.votes):
+        parts.append(f'<p class="conflict">{conflict}</p>')
+    same = {name for name in counted if name in now and now[name].label is counted[name].label}
+    for label, votes in Counter(vote.label for vote in counted.values()).most_common():
         parts.append(f"<h2><span>{votes}</span> {label.capitalize()}</h2>")
-        for vetter in sorted(name for name in now if now[name] is label):
-            own = [v for v in reversed(sheet.votes) if v.vetter == vetter and not v.is_decision]
-            notes = " ".join(dict.fromkeys(f"“{vote.note}”" for vote in own if vote.note))
-            parts.append(f"<p><b>{escape(vetter)}</b> {escape(notes)}</p>")
+        for name in sorted(name for name in counted if counted[name].label is label):
+            parts.append(_line(name, "", (now if name in same else counted)[name].notes))
+    others = [
+        _other_vote(name, now.get(name), has_changed=name in counted)
+        for name in sorted({*now, *counted} - same)
+    ]
+    notes = [_line(act.vetter, "", [act.note]) for act in consensus.loose_notes(sheet.votes)]
+    for heading, lines in (("Not counted in this round", others), ("Notes", notes)):
+        parts += [f"<h3>{heading}</h3>", *lines] if lines else []
     st.html(f'<div class="review-votes">{"".join(parts) or "Nobody has voted on it."}</div>')
+
+
+def _other_vote(name: str, vote: Opinion | None, *, has_changed: bool) -> str:
+    if vote is None:
+        return _line(name, "has taken it back", [])
+    return _line(name, f"{'now says' if has_changed else 'says'} {vote.label}", vote.notes)
+
+
+def _line(name: str, says: str, notes: list[str]) -> str:
+    words = " ".join([says, *(f"“{note}”" for note in notes)]).strip()
+    return f"<p><b>{escape(name)}</b> {escape(words)}</p>"
 
 
 def _objections(sheet: Sheet) -> None:

@@ -22,7 +22,7 @@ from db import people, waiting
 from db.batches import in_batches
 from db.consensus import standing
 from db.exports import histories
-from db.tables import Candidate
+from db.tables import Candidate, Label
 from db.tables.signals import WaitingVote
 from db.tables.votes import Account
 from exoveil_app import settings
@@ -156,7 +156,7 @@ def _outdated(session: Session, rows: dict[int, Act]) -> tuple[int, ...]:
         for line in sorted(typed, key=lambda line: typed[line]["created_at"])
         if (act := known[typed[line]["uid"]]).candidate_id and not act.is_decision
     }
-    now = {}
+    now: dict[int, dict[str, Label]] = {}
     for some in in_batches({number for number, _ in last}):
         found = histories(session, Candidate.id.in_(some))
         now |= {number: standing(history) for number, history in found.items()}

@@ -10,6 +10,7 @@ from sqlalchemy import Row
 
 from db import rounds
 from db.consensus import ANSWERS, CHOICES, agreed
+from db.people import everyone
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
@@ -38,13 +39,25 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """But for the counts of votes, it covers only items that are not hidden from who asked."""
+    """From the round's blind votes alone, so once it is closed this never changes.
+
+    Until then it covers only items that are not hidden from who asked, but for the counts of votes.
+    """
 
     people: list[Person]
     is_partial: bool
     consensus: Counter[Label]
     alpha: float | None  # of the real candidates, with unsure as a missing vote
     confusion: np.ndarray  # [CHOICES, CHOICES]: pairs of votes; in practice, answer and first vote
+
+
+@dataclass(frozen=True)
+class Disputes:
+    """How many of a round's candidates wait for a lead now, by the reason."""
+
+    split: int  # its blind votes reached no consensus
+    overruled: int  # a round's consensus contradicts an earlier decision
+    outside: int  # its consensus is at odds with other votes, so its own review does not list them
 
 
 @dataclass(frozen=True)
@@ -106,6 +119,23 @@ def disagreements(
     with workspace.database().reading() as session:
         rows = rounds.disagreements(session, round_id, by.name, settled_too=settled_too)
     return {row.id: row.label for row in rows}
+
+
+def disputes(round_: Round, *, by: Actor) -> Disputes:
+    with workspace.database().reading() as session:
+        items = _by_item(rounds.ballots(session, [round_.id], by.name))
+    results = {item[0].candidate_id: agreed(row.label for row in item) for item in items}
+    labels = disagreements(None, by=by)
+    waiting = {number for number in results if labels.get(number) is Label.DISPUTED}
+    split = {number for number in waiting if results[number] is Label.DISPUTED}
+    reviewed = waiting & set(disagreements(round_.id, by=by))
+    return Disputes(len(split), len(reviewed - split), len(waiting - reviewed))
+
+
+def revoked() -> set[str]:
+    """Who has lost their access. Their votes stay."""
+    with workspace.database().reading() as session:
+        return {person.name for person in everyone(session) if person.revoked}
 
 
 def _by_item(ballots: Sequence[Row]) -> list[list[Row]]:
