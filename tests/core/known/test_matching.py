@@ -79,7 +79,7 @@ def test_of_overlapping_transits_the_alike_one_is_named_and_else_the_most_truste
         (Sighting("EPIC 2", EPOCH, 0.2, 0.001), {"KIC", "TIC"}, "No list of K2"),
         (Sighting("KIC 2", EPOCH, 0.2, 0.001, aliases=["TIC 3"]), {"KIC"}, "No list of TOIs"),
         (Sighting("lc.csv", EPOCH, 0.2, 0.001), {"KIC"}, "no KIC, EPIC or TIC number"),
-        (Sighting("KIC 1", None, 0.2, 0.001), {"KIC"}, "time axis it is on. The star has b"),
+        (Sighting("KIC 1", None, 0.2, 0.001), {"KIC"}, "gives no BJD. The star has b"),
         (Sighting("KIC 1", EPOCH, 0.2, 0.001, simulated=True), {"KIC"}, "simulated"),
     ],
 )
