@@ -209,7 +209,7 @@ def test_two_computers_with_one_login_are_two_people(at_laptop, tmp_path, their_
         merged = labels.import_labels(file, by=owner())
         (other,) = set(ballot(1)) - {"ubuntu"}
         assert ballot(1) == {"ubuntu": Label.PLANET, other: label}
-        assert (f"“{other}”" in merged.summary) == (label is Label.BINARY)
+        assert (other.removeprefix("ubuntu") in merged.summary) == (label is Label.BINARY)
 
     file = exported(tmp_path / "mine.csv")
     at_laptop("theirs", their_computer)

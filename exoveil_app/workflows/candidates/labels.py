@@ -45,7 +45,7 @@ class Merged:
     added: int  # to a candidate's history
     waiting: int  # for a candidate that is not stored here
     already_here: int
-    namesakes: tuple[str, ...] = ()  # the names given to people whose login was taken here
+    namesakes: tuple[str, ...] = ()  # the tags given to people whose login was taken here
     outdated: tuple[int, ...] = ()  # lines of typed votes that a later vote has replaced
 
     @property
@@ -56,8 +56,8 @@ class Merged:
                 f" Kept {self.waiting:,} whose candidates are not stored here: "
                 "they count as soon as a search finds those."
             )
-        for name in self.namesakes:
-            summary += f" Two computers have one login, so the other's votes are by “{name}”."
+        for tag in self.namesakes:
+            summary += f" Two people have one login, so the newcomer's name ends in {tag}."
         if self.outdated:
             lines = ", ".join(map(str, self.outdated[:LINES_NAMED]))
             summary += (
@@ -128,23 +128,24 @@ def _guess_account(acts: list[Act], known: Mapping[str, Any]) -> None:
 
 
 def _tell_apart(session: Session, acts: list[Act]) -> tuple[str, ...]:
-    """A name goes to the first account that comes with it. Returns those made up for the rest."""
-    accounts, by_account, made_up = _accounts(session), defaultdict(list), []
+    """A name goes to the first account that comes with it. Returns the tags added for the rest."""
+    accounts, by_account, tags = _accounts(session), defaultdict(list), []
     for act in (act for act in acts if act["account"]):
         by_account[act["account"]].append(act)
     for account, theirs in by_account.items():
         _, computer, person = account.split("-")
         name = next((name for name, key in accounts.items() if key.endswith(person)), None)
         if name is None:
-            tag = f" ({person[:6]})"
-            name = theirs[0]["vetter"].removesuffix(tag)
+            tag = f"({person[:6]})"
+            name = theirs[0]["vetter"].removesuffix(f" {tag}")
             if name in accounts or (name == _login() and computer != _computer()):
-                made_up.append(name := name + tag)
+                name = f"{name} {tag}"
+                tags.append(tag)
             accounts[name] = account
             session.merge(Account(vetter=name, key=account))
         for act in theirs:
             act["vetter"] = name
-    return tuple(made_up)
+    return tuple(tags)
 
 
 def _outdated(session: Session, rows: dict[int, Act]) -> tuple[int, ...]:
