@@ -42,9 +42,10 @@ def completeness_map(
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
 ) -> CompletenessMap:
-    """Transits are centred on observed times, clear of the star's own candidates where it can be.
+    """Transits are centred on random observed times, and count if `recover` says so.
 
-    One counts if `recover` credits it with a candidate, so the star's own dips never do.
+    They may fall on the star's own dips, as a real planet's would. To avoid those on a busy star
+    would crowd them against the gaps.
     The depths span this star's limit, from S/N 4 at the best duration to 30 at the worst. Only the
     segment that holds a transit is searched again, so four years take no longer than a quarter.
     """
@@ -69,7 +70,7 @@ def completeness_map(
         seen, rows = segment.time[segment.observed], segment.spans(curve.time)
         time, flux = curve.time[rows], curve.flux[rows]
         exposure = float(np.median(np.diff(np.unique(time))))
-        taken = [(event.time, event.duration) for event in result.candidates]
+        taken: list[tuple[float, float]] = []
         transits = []
         for _ in range(min(max(int(lengths[chosen] / DAYS_A_TRANSIT), 1), len(waiting))):
             row, column = waiting.pop()
@@ -92,7 +93,7 @@ def completeness_map(
 def _free_time(
     seen: np.ndarray, duration: float, taken: list[tuple[float, float]], rng: np.random.Generator
 ) -> float:
-    """A random observed time that overlaps no other dip, or failing that the least crowded."""
+    """A random observed time that overlaps no other trial, or failing that the least crowded."""
     centres = rng.choice(seen, 64)
     others, lengths = np.reshape(taken, (-1, 2)).T
     clearance = np.abs(centres[:, None] - others) - (lengths + duration) / 2

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import kstest
 
 from exoveil_core import recover
 from exoveil_core.completeness import completeness_map
@@ -67,3 +68,20 @@ def test_a_map_of_nothing_recovers_nothing(detector, hot_jupiter, monkeypatch):
     assert completeness_map(detector, hot_jupiter).recovered[-1].mean() > 0.7
     monkeypatch.setattr("exoveil_core.completeness.transit_profile", lambda *_, **__: 0)
     assert not completeness_map(detector, hot_jupiter).recovered.any()
+
+
+def test_a_busy_star_does_not_crowd_the_trials_into_one_place(detector, monkeypatch):
+    """The planet's transit at day 13.5 is missing, which leaves the only clear stretch."""
+    times = np.delete(np.arange(0.5, 27, 1.3), 10)
+    star = simulate_star(days=27, transits=[AddedTransit(time, 0.1, 0.01) for time in times])
+    centres = []
+
+    def spy(added, *searches):
+        centres.append(added.time)
+        return recover(added, *searches)
+
+    monkeypatch.setattr("exoveil_core.completeness.recover", spy)
+    monkeypatch.setattr("exoveil_core.completeness.HOURS", (32,))
+    monkeypatch.setattr("exoveil_core.completeness.TRIALS", 3)
+    completeness_map(detector, detector.search(star))
+    assert kstest(centres, "uniform", (0, 27)).pvalue > 0.01
