@@ -4,15 +4,17 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TypeVarTuple
+from typing import Any, TypeVarTuple
 
-from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, contains_eager
 
 from db.blindness import unvoted, withheld_from
 from db.queue import MOST_PROMISING_FIRST
 from db.tables import Candidate, Label, Star
+from db.tables.signals import KnownSignal
 
+DASHES = str.maketrans("‐‑‒–—−\xa0", "------ ")  # as in a name that was copied from a paper
 Columns = TypeVarTuple("Columns")
 
 
@@ -21,7 +23,8 @@ class Selection:
     """By default, everything. Columns are named as in `Candidate`."""
 
     labels: Collection[Label | None] = ()  # None for those that wait
-    star: str = ""  # any part of its numbers or its signal's name, or "#12" for that candidate
+    star: str = ""  # as `is_called` takes it, or its signal's name, or "#12" for that candidate
+    star_numbers: Collection[str] = ()  # which the archive has given for that name
     simulated: bool | None = None
     limits: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     known: Collection[str] = ()
@@ -73,6 +76,32 @@ def any_withheld(session: Session, vetter: str) -> bool:
     return session.execute(unvoted(vetter).limit(1)).first() is not None
 
 
+def is_called(typed: str, numbers: Collection[str] = ()) -> ColumnElement[bool]:
+    """Of a star: `typed` is part of its name, or a catalogue names its signals after it."""
+    names = [Star.name, Star.alias]
+    found = [_spells(name, typed, whole_number=False) for name in names]
+    found += [name.in_(numbers) for name in names]
+    if re.fullmatch(r"[^\W\d].*\d", typed) and "." not in typed:  # and no one planet of it
+        hosts = select(KnownSignal.star).where(_spells(KnownSignal.name, typed, whole_number=True))
+        found += [name.in_(hosts) for name in names]
+    return or_(*found)
+
+
+def _spells(column: Any, typed: str, *, whole_number: bool) -> ColumnElement[bool]:
+    """In any letter case, with any spaces, dashes and leading zeros: "kepler 9" is in Kepler-9 b.
+
+    With `whole_number`, it is not in Kepler-90.
+    """
+    words = re.findall(r"[a-z]+|[0-9]+", typed.lower())
+    if not (words and typed.translate(DASHES).isascii()):
+        return column.icontains(typed, autoescape=True)
+    words[1:] = [word.lstrip("0") or "0" for word in words[1:]]
+    ending = "([^0-9]|$)" * (whole_number and words[-1].isdigit())
+    pattern = "(?i)" + "[^a-z0-9]*0*".join(words) + ending
+    # LIKE first, since SQLite runs each regular expression in Python.
+    return and_(column.ilike(f"%{'%'.join(words)}%"), column.regexp_match(pattern))
+
+
 def _selected(query: Select[*Columns], selection: Selection) -> Select[*Columns]:
     if selection.star or selection.simulated is not None:
         query = query.join(Star)
@@ -87,8 +116,8 @@ def conditions(selection: Selection) -> list[ColumnElement[bool]]:
     if number := re.fullmatch(r"#\s*([0-9]{1,9})", selection.star):
         found.append(Candidate.id == int(number[1]))
     elif selection.star:
-        names = Star.name, Star.alias, Candidate.known_as
-        found.append(or_(*(name.icontains(selection.star, autoescape=True) for name in names)))
+        signal = _spells(Candidate.known_as, selection.star, whole_number=True)
+        found.append(or_(signal, is_called(selection.star, selection.star_numbers)))
     if selection.simulated is not None:
         found.append(Star.simulated == selection.simulated)
     if selection.known:

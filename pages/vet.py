@@ -1,11 +1,9 @@
 """One candidate a screen, one key to label it."""
 
-from functools import partial
-
 import streamlit as st
 
 from exoveil_app.widgets import frame
-from exoveil_app.widgets.desk import checks, ending, keys, markup, plot, toolbar
+from exoveil_app.widgets.desk import checks, ending, markup, plot, toolbar
 from exoveil_app.widgets.desk.place import arrive
 from exoveil_app.wording import findings
 from exoveil_app.workflows.vetting import dossiers, labelling
@@ -43,9 +41,7 @@ with facts, st.container(gap="xsmall", key="facts"):
     checks.board(sheet.dossier.checks)
 
 with st.container(horizontal=True, vertical_alignment="center", key="decision"):
-    if sheet.can_vote:
-        keys.labels(sheet.key, sheet.own, partial(here.label, sheet))
-    keys.moves(sheet)
+    here.bar(sheet, visitor)
 if sheet.candidate:
     dossiers.correct_summary(sheet.candidate, sheet.dossier)
 coming = here.route.coming(here.skipped | {sheet.number}, visitor)

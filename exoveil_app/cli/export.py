@@ -32,24 +32,23 @@ def export(
     ] = None,
     label: Annotated[Words, Option(help="Only this consensus: planet, disputed, none, …")] = None,
     known: Annotated[Words, Option(help="Only this answer: new, known, 'not checked', …")] = None,
-    star: Annotated[str, Option(help="Only this in the star's or the known signal's name.")] = "",
+    star: Annotated[str, Option(help="Only this star or known signal, by any name.")] = "",
     repeats: Annotated[bool | None, Option("--repeating/--single", show_default=False)] = None,
     simulated: Annotated[bool | None, Option("--simulated/--observed", show_default=False)] = None,
     tag: Annotated[str, Option(help="For ctoi: your ExoFOP data tag.")] = "",
     paper: Annotated[str, Option(help="For ctoi: the address of your paper.")] = "",
 ) -> None:
     """Write the candidates with their votes and provenance, or one's light curve."""
-    from db.browsing import Selection
     from db.consensus import LABEL_OF_WORD
     from exoveil_app.workflows.candidates import browsing, exports
     from exoveil_core.known.matching import Status
 
     _require_database()
     names = {"none": None} | LABEL_OF_WORD
-    selection = Selection(
+    selection = replace(
+        browsing.of_star(star),
         labels=_chosen("--label", label, names),
         known=_chosen("--known", known, {status.value: status for status in Status}),
-        star=star.strip(),
         repeats=repeats,
         simulated=simulated,
     )

@@ -46,7 +46,7 @@ def test_skip_and_back_move_through_the_queue(search, star):
     enqueue(search(star), by=owner())
     first, second = (row.id for row in browsing.listed(limit=2))
     app = open_page(frame.VET)
-    action(app, f"skip-{first}").click().run()
+    action(app, f"Skip-{first}").click().run()
     app.text_input(f"note-{second}").set_value("flat bottom")
     action(app, f"PLANET-{second}").click().run()
     next(button for button in app.button if button.label == "Back").click().run()

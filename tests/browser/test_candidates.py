@@ -5,8 +5,9 @@ from db.tables import Label
 from exoveil_app.access import Role, owner
 from exoveil_app.workflows.candidates import browsing
 from exoveil_app.workflows.vetting import labelling
-from tests.browser.driving import close_dialog, press, settle
+from tests.browser.driving import close_dialog, go_to, press, settle, wait_for_candidate
 from tests.signals import KOIS, add_star, serving_catalogues
+from tests.stars import fill_queue
 
 
 def choose(page, field, option):
@@ -80,3 +81,35 @@ def test_a_viewer_can_export_but_change_nothing(sign_in):
     settle(page)
     for name in ("Labels", "Delete", "Update from the archives"):
         expect(page.get_by_role("button", name=name, include_hidden=True)).to_have_count(0)
+
+
+def test_the_draft_has_what_was_just_typed(page, address):
+    (one,) = add_star("TIC 7", [1400], bjd_offset=2457000)
+    labelling.cast_vote(labelling.candidate(one), Label.PLANET, by=owner())
+    page.goto(f"{address}/candidates")
+    press(page, "Export")
+    page.get_by_text("ExoFOP draft").click()
+    expect(page.get_by_role("button", name="Download the draft")).to_be_visible()
+    settle(page)
+    page.get_by_label("Address of the paper").fill("https://example.org/paper")
+    with page.expect_download() as started:
+        press(page, "Download the draft")
+    assert "https://example.org/paper" in started.value.path().read_text()
+
+
+def test_back_from_the_desk_returns_to_the_same_page_in_the_same_order(page, address):
+    fill_queue(1)
+    add_star("KIC 1", range(100, 550), snr=1000.0)
+    page.goto(f"{address}/candidates")
+    choose(page, "Sort by", "S/N")
+    page.get_by_text("Smallest first").click()
+    settle(page)
+    page.get_by_test_id("stDataFrame").hover()  # which brings its toolbar
+    press(page, "Next page")
+    second = page.get_by_role("button", name="Page 2")
+    expect(second).to_have_attribute("aria-current", "page")
+    go_to(page, "Vet")
+    wait_for_candidate(page)
+    go_to(page, "Candidates")
+    expect(second).to_have_attribute("aria-current", "page")
+    expect(page.get_by_label("Smallest first")).to_be_checked()

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from db.queue import Order
 from db.tables import Label
+from exoveil_app.access import owner
 from exoveil_app.widgets.desk.keys import KEYS
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core.curves.lightcurve import AddedTransit, StellarParameters
@@ -84,6 +85,80 @@ def test_no_press_labels_a_candidate_that_was_not_seen(page, address):
     assert labels_given() == 1
 
 
+def test_undo_takes_one_label_a_press_outlasts_a_reload_and_is_redone(page, address):
+    ids = fill_queue(4)
+    for number in ids[:3]:
+        labelling.cast_vote(labelling.candidate(number), Label.BINARY, by=owner(), note="V shape")
+    page.goto(f"{address}/vet")
+    driving.wait_for_candidate(page)
+    driving.open_dialog(page, "g")
+    for key in ("z", "ArrowRight"):
+        page.keyboard.press(key)
+    driving.close_dialog(page)
+    assert (driving.wait_for_candidate(page), labels_given()) == (ids[3], 3)
+
+    for _ in range(30):  # held down
+        page.keyboard.down("z")
+        page.wait_for_timeout(50)
+    page.keyboard.up("z")
+    expect(page.get_by_text(f"Undid your vote on candidate {ids[2]}: eclipsing")).to_be_visible()
+    page.reload()
+    assert (driving.wait_for_candidate(page), labels_given()) == (ids[2], 2)
+    page.keyboard.press("z")
+    assert (driving.wait_for_candidate(page, other_than=ids[2]), labels_given()) == (ids[1], 1)
+    for number in ids[1:3]:
+        page.keyboard.press("x")
+        driving.wait_for_candidate(page, other_than=number)
+    assert (labels_given(), labelling.history(ids[1])[0].note) == (3, "V shape")
+
+
+def test_a_note_is_kept_however_its_candidate_is_left(page, address):
+    fill_queue(3)
+    page.goto(f"{address}/vet")
+    first = driving.wait_for_candidate(page)
+    page.keyboard.type("nask about the ramp")
+    driving.press(page, "Skip")
+    second = driving.wait_for_candidate(page, other_than=first)
+    expect(page.get_by_text("Saved your note. Skipped")).to_be_visible()
+    page.keyboard.type("nhalf a thought\n")
+    driving.settle(page)
+    driving.go_to(page, "Rounds")
+    expect(page.get_by_role("heading", name="Rounds")).to_be_visible()
+    driving.go_to(page, "Vet")
+    expect(page.get_by_label("Note")).to_have_value("half a thought")
+    driving.press(page, "Back")
+    expect(page.get_by_label("History")).to_contain_text("“ask about the ramp”")
+    expect(page.get_by_label("Note")).to_have_value("")
+    assert ([act.note for act in labelling.history(second)], labels_given()) == (
+        ["half a thought"],
+        0,
+    )
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 780), (1280, 650)])
+def test_a_small_screen_shows_the_open_check_and_the_next_light_curve(page, address, width, height):
+    def is_clear(chart):
+        page.wait_for_function(
+            """chart => {
+                const box = (name) => document.querySelector(name)?.getBoundingClientRect();
+                const plot = box(`${chart} .main-svg`), bar = box(".st-key-decision");
+                return plot && plot.top > 50 && plot.bottom <= bar.top;
+            }""",
+            arg=chart,
+        )
+
+    fill_queue(2)
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(f"{address}/vet")
+    first = driving.wait_for_candidate(page)
+    driving.open_check(page, "Centroid")
+    is_clear(".st-key-check-plot")
+    page.get_by_role("button", name="Difference image:").scroll_into_view_if_needed()
+    driving.press(page, "Unsure")
+    driving.wait_for_candidate(page, other_than=first)
+    is_clear(".st-key-desk-plot")
+
+
 @pytest.mark.installed
 def test_evidence_is_added_and_reported(page, mast, tmp_path):
     queue(one_transit(77, stellar=StellarParameters(ra=290.0, dec=60.0)))
@@ -96,6 +171,10 @@ def test_evidence_is_added_and_reported(page, mast, tmp_path):
         driving.press(page, "Use these")
         expect(dialog.get_by_text("Date (UTC)")).to_be_visible()
         driving.close_dialog(page)
+        driving.open_dialog(page, "w").get_by_label("Density").fill("")
+        driving.press(page, "Use these")
+        expect(dialog).to_contain_text("Star's density: unknown")
+        driving.close_dialog(page)
 
         page.keyboard.press("y")
         expect(dialog).to_contain_text("for a transit)")
@@ -105,6 +184,11 @@ def test_evidence_is_added_and_reported(page, mast, tmp_path):
         driving.press(page, "Ask MAST")
         expect(page.locator(".st-key-check")).to_contain_text("TIC 2")
         driving.open_check(page, "Difference image")
+        page.locator("input[type=file]").set_input_files(__file__)
+        expect(driving.refusal(page)).to_have_count(1)
+        driving.press(page, "Fetch the pixels from MAST")
+        expect(driving.refusal(page)).to_have_count(2)
+        driving.settle(page)
         file = write_pixels(tmp_path / "tpf.fits", dimming_column=6)
         page.locator("input[type=file]").set_input_files(file)
         expect(page.locator(".st-key-check")).to_contain_text("Difference image: fail")

@@ -30,9 +30,16 @@ def test_a_lead_compares_promotes_exports_imports_and_rolls_back(sign_in, tmp_pa
     expect(page.get_by_role("heading", name="Model 3 against model 2")).to_be_visible()
     expect(page.locator(".st-key-headline-base")).to_contain_text("Within the noise")
 
-    driving.press(page, "Roll back to model 1")
-    expect(page.locator(".st-key-model-1")).to_contain_text("In service")
-    driving.settle(page)
+    driving.press(page, "Promote model 3")
+    expect(page.locator(".st-key-model-3")).to_contain_text("In service")
+    other = sign_in("lead-2", Role.LEAD, "models")
+    expect(other.get_by_role("button", name="Roll back to model 2")).to_be_enabled()
+    driving.settle(other)
+    driving.press(page, "Roll back to model 2")
+    expect(page.locator(".st-key-model-2")).to_contain_text("In service")
+    driving.press(other, "Roll back to model 2")
+    expect(driving.refusal(other)).to_contain_text("Model 2 has taken the place of model 3")
+    assert promoting.versions().in_service == 2
 
     vetter = sign_in("vetter-1", Role.VETTER, "models")
     expect(vetter.get_by_role("tab", name="Doubted labels")).to_be_visible()

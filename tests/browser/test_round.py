@@ -79,6 +79,8 @@ def test_three_people_vote_blind_and_a_lead_decides(browser, team_address, sign_
     lead.get_by_role("link", name="Review disagreements").click()
     disputed = driving.wait_for_candidate(lead)
     expect(lead.locator(".review-votes")).to_contain_text("vetter-1 “<img src=x> **private**")
+    lead.get_by_text("Also those that two thirds settled").click()
+    driving.settle(lead)
     lead.keyboard.type("na secondary eclipse\ne")
     expect(lead.locator(".review-votes")).to_contain_text("Decided eclipsing binary: lead-1")
     assert labelling.label_counts() == {Label.PLANET: 2, Label.BINARY: 1}

@@ -1,6 +1,7 @@
 """The filters, which choose what the table, the plot, an export and a deletion take."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 import streamlit as st
@@ -45,9 +46,9 @@ def show(counts: Mapping[Label | None, int], visitor: Actor) -> Selection:
             key="filter-labels",
             persist_state="session",
         )
-    return Selection(
+    return replace(
+        browsing.of_star(star),
         labels=[labels[name] for name in chosen],
-        star=star.strip().replace("\0", ""),
         simulated=DATA[data],
         limits=limits,
         known=known,

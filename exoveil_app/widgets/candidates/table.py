@@ -35,10 +35,14 @@ COLUMNS = tables.EVENT_COLUMNS | {
 def show(selection: Selection, total: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         sort = choice("Sort by", [PROMISE, *QUANTITIES], width=200)
-        rising = st.toggle("Smallest first", disabled=sort == PROMISE, width="stretch")
-        page = (
-            st.pagination(-(-total // PAGE_ROWS), max_visible_pages=5) if total > PAGE_ROWS else 1
+        rising = st.toggle(
+            "Smallest first", disabled=sort == PROMISE, key="rising", persist_state="session"
         )
+    listing, pages, page = st.container(), -(-total // PAGE_ROWS), 1
+    if pages > 1:
+        # Kept while the visitor is on the desk, and the first again in another order.
+        order = hash(repr((selection, sort, rising)))
+        page = st.pagination(pages, key=f"page{order}", persist_state="session")
     rows = browsing.listed(
         selection,
         sort_by=None if sort == PROMISE else QUANTITIES[sort].column,
@@ -46,7 +50,7 @@ def show(selection: Selection, total: int) -> None:
         limit=PAGE_ROWS,
         offset=(page - 1) * PAGE_ROWS,
     )
-    clicked = st.dataframe(
+    clicked = listing.dataframe(
         _columns(rows),
         column_config=COLUMNS,
         hide_index=True,

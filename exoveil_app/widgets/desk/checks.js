@@ -1,6 +1,14 @@
 // One row for each check. Eighteen of Streamlit's buttons would take longer to draw than the plot.
 export default function ({ data, parentElement, setTriggerValue }) {
-  const choose = (name) => setTriggerValue("chosen", name);
+  const choose = (name) => {
+    parentElement.wanted = name;
+    setTriggerValue("chosen", name);
+  };
+  // On a phone the plot opens far above its row.
+  if (data.open && data.open === parentElement.wanted) {
+    parentElement.wanted = null;
+    requestAnimationFrame(() => document.querySelector(".st-key-check")?.scrollIntoView({ block: "nearest" }));
+  }
   const rows = data.checks.map((check) => {
     const row = document.createElement("button");
     row.dataset.outcome = check.outcome;
@@ -18,7 +26,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const board = parentElement.querySelector(".rows");
   document.removeEventListener("keydown", board.onArrow);
   board.onArrow = (event) => {
-    if (event.target.matches("input") || document.querySelector("[role=dialog], [role=menu]")) return;
+    if (event.target.matches("input[type=text]") || document.querySelector("[role=dialog], [role=menu]")) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const open = data.checks.findIndex((check) => check.name === data.open);
     if (event.key === "Escape" && data.open) choose(data.open);

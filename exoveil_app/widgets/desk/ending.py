@@ -7,7 +7,6 @@ from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
 from exoveil_app.widgets import frame
 from exoveil_app.widgets.addresses import link
-from exoveil_app.widgets.desk import keys
 from exoveil_app.widgets.desk.place import place
 from exoveil_app.widgets.desk.routes import RoundRoute
 from exoveil_app.workflows.rounds import organising, voting
@@ -33,9 +32,8 @@ def nothing_to_show(visitor: Actor, *, asked_for_one: bool) -> None:
     else:
         _end_of_queue(visitor)
     st.caption(here.news)
-    if here.passed or here.labelled:
-        with st.container(horizontal=True):
-            keys.moves(None)
+    with st.container(horizontal=True):
+        here.bar(None, visitor)
 
 
 def _end_of_round(round_: Round, visitor: Actor) -> None:

@@ -1,15 +1,15 @@
-"""The labels, and moving through the queue."""
+"""The bar under a candidate: its labels, a note, and the keys that lead away from it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from db.tables import Label
 from exoveil_app.widgets import actions
-from exoveil_app.widgets.desk.place import place
 from exoveil_app.workflows.vetting import labelling
-from exoveil_app.workflows.vetting.sheets import Sheet
 
 KEYS = {
     Label.PLANET: "P",
@@ -21,44 +21,50 @@ KEYS = {
 }
 
 
-def labels(key: int, chosen: Label | None, save: Callable[[Label, str], None]) -> None:
-    """Each widget's key holds the sheet's, so a press belongs to the one that was shown."""
+@dataclass(frozen=True)
+class Bar:
+    """Whichever of its buttons is pressed, the note is saved: with the label, or else alone."""
 
-    def press(label: Label) -> None:
-        save(label, st.session_state.get(f"note-{key}", ""))
+    key: int = 0  # the sheet's, so that a press belongs to the one that was shown
+    save_note: Callable[[str], object] = lambda note: None
 
-    with st.container(horizontal=True, gap="xsmall", width="content", key="labels"):
-        for label, shortcut in KEYS.items():
-            actions.button(
-                label.capitalize(),
-                key=f"{label.name}-{key}",
-                shortcut=shortcut,
-                on_click=partial(press, label),
-                type="primary" if label == chosen else "secondary",
-            )
-    st.text_input(
-        "Note",
-        key=f"note-{key}",
-        max_chars=labelling.LONGEST_NOTE,
-        placeholder="Note (N)",
-        label_visibility="collapsed",
-    )
-
-
-def moves(sheet: Sheet | None) -> None:
-    here = place()
-    if sheet is None or sheet.can_vote:
-        st.button(
-            "Undo", shortcut="Z", on_click=here.undo, disabled=not here.labelled, type="tertiary"
+    def labels(self, chosen: Label | None, save: Callable[[Label, str], None]) -> None:
+        with st.container(horizontal=True, gap="xsmall", width="content", key="labels"):
+            for label, shortcut in KEYS.items():
+                actions.button(
+                    label.capitalize(),
+                    key=f"{label.name}-{self.key}",
+                    shortcut=shortcut,
+                    on_click=partial(self._hand_over_note, partial(save, label)),
+                    type="primary" if label == chosen else "secondary",
+                )
+        # A draft waits for whoever left by a link.
+        drafts = st.session_state.setdefault("drafts", {})
+        if self.key in drafts:
+            st.session_state.setdefault(self._field, drafts[self.key])
+        st.text_input(
+            "Note",
+            key=self._field,
+            on_change=lambda: drafts.update({self.key: st.session_state[self._field]}),
+            max_chars=labelling.LONGEST_NOTE,
+            placeholder="Note (N)",
+            label_visibility="collapsed",
         )
-    st.button(
-        "Back", shortcut="Left", on_click=here.back, disabled=not here.passed, type="tertiary"
-    )
-    if sheet:
-        actions.button(
-            "Next" if sheet.own or not sheet.can_vote else "Skip",
-            key=f"skip-{sheet.key}",
-            shortcut="Right",
-            on_click=partial(here.skip, sheet),
-            type="primary" if sheet.answer else "tertiary",
-        )
+
+    def button(self, name: str, act: Callable[[], object], **options: Any) -> None:
+        def press() -> None:
+            self._hand_over_note(self.save_note)
+            act()
+
+        options = {"type": "tertiary"} | options
+        actions.button(name, key=f"{name}-{self.key}", on_click=press, **options)
+
+    def _hand_over_note(self, save: Callable[[str], object]) -> None:
+        save(note := st.session_state.get(self._field, ""))
+        if note:
+            st.session_state[self._field] = ""
+            st.session_state.drafts.pop(self.key, None)
+
+    @property
+    def _field(self) -> str:
+        return f"note-{self.key}"

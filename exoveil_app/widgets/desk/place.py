@@ -1,14 +1,18 @@
 """One vetter's way through the queue or a round. What is on screen is in the address."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 
+from db.steps import Step, Steps
 from db.tables import Label
-from exoveil_app.access import Actor
+from exoveil_app.access import Actor, Role
 from exoveil_app.widgets.addresses import number_in_address, round_in_address
+from exoveil_app.widgets.desk.keys import Bar
 from exoveil_app.widgets.desk.routes import QueueRoute, RoundRoute
 from exoveil_app.widgets.signing_in import actor
+from exoveil_app.workflows.rounds import voting
 from exoveil_app.workflows.vetting.sheets import Sheet
 
 
@@ -19,7 +23,6 @@ class Place:
     news: str = ""
     passed: list[int] = field(default_factory=list)
     skipped: set[int] = field(default_factory=set)
-    labelled: list[int] = field(default_factory=list)
 
     def current(self, by: Actor) -> int | None:
         asked = number_in_address(self.route.parameter)
@@ -32,39 +35,66 @@ class Place:
 
     def label(self, seen: Sheet, label: Label, note: str) -> None:
         by = actor()
-        if self.route.vote(seen, label, note, by):
-            self.labelled.append(seen.number)
+        self.route.vote(seen, label, note, by)
         self.news = f"Saved {seen.name} as {label}."
         if seen.round and seen.round.is_practice:
             return  # the answer comes first
         if seen.round and seen.round.is_anonymous:
-            after = self.route.sheet(seen.number, by)
-            self.news += " It was an added transit." * bool(after and not after.candidate_id)
+            is_added = voting.is_added(seen.round.id, seen.number, by=by)
+            self.news += " It was an added transit." * is_added
         self._leave(seen.number, by)
 
     def skip(self, seen: Sheet) -> None:
-        self.news = ""
         if not seen.own:
             self.skipped.add(seen.number)
-            self.news = f"Skipped {seen.name}."
+            self.news += f"Skipped {seen.name}."
         self._leave(seen.number, actor())
 
     def back(self) -> None:
         if self.passed:
-            self.news = ""
             self.show(self.passed.pop())
 
-    def undo(self) -> None:
-        if not self.labelled:
-            return
-        number = self.labelled[-1]
-        name = f"{self.route.parameter} {number}"
-        undone = self.route.undo(number, actor())
-        self.news = f"Undid your vote on {name}." if undone else f"You have no vote on {name}."
-        self.labelled.pop()
-        if self.passed[-1:] == [number]:
+    def undo(self, step: Step) -> None:
+        self.route.undo(step, actor())
+        self.news = f"Undid your vote on {self.route.parameter} {step.number}: {step.label}."
+        if self.passed[-1:] == [step.number]:
             self.passed.pop()
-        self.show(number)
+        self.show(step.number)
+
+    def redo(self, step: Step) -> None:
+        by = actor()
+        self.route.redo(step, by)
+        self.news = f"Saved {self.route.parameter} {step.number} as {step.label} again."
+        self.passed.append(step.number)
+        if further := self.route.steps(by).redo:
+            self.show(further.number)
+        else:
+            self.move_on(by)
+
+    def bar(self, sheet: Sheet | None, visitor: Actor) -> None:
+        """The labels, and moving through the work."""
+        bar = Bar(sheet.key, partial(self._note, sheet)) if sheet else Bar()
+        if sheet and sheet.can_vote:
+            bar.labels(sheet.own, partial(self.label, sheet))
+        steps = self.route.steps(visitor) if visitor.role >= Role.VETTER else Steps()
+        if step := steps.undo:
+            bar.button("Undo", partial(self.undo, step), about=step, shortcut="Z")
+        elif sheet and sheet.can_vote:
+            st.button("Undo", shortcut="Z", type="tertiary", disabled=True)
+        if step := steps.redo:
+            bar.button("Redo", partial(self.redo, step), about=step, shortcut="X")
+        if sheet or self.passed:
+            bar.button("Back", self.back, shortcut="Left", disabled=not self.passed)
+        if sheet:
+            bar.button(
+                "Next" if sheet.own or not sheet.can_vote else "Skip",
+                partial(self.skip, sheet),
+                shortcut="Right",
+                type="primary" if sheet.answer else "tertiary",
+            )
+
+    def _note(self, seen: Sheet, note: str) -> None:
+        self.news = "Saved your note. " if note and self.route.note(seen, note, actor()) else ""
 
     def _leave(self, number: int, by: Actor) -> None:
         # A second press can arrive when the next candidate is up; it must not move that one on.

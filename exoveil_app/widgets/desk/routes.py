@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from db.queue import Order
+from db.steps import Step, Steps
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app import wording
@@ -39,19 +40,23 @@ class QueueRoute:
     def sheet(self, number: int, by: Actor) -> Sheet | None:
         return sheets.of_candidate(number, by=by) if labelling.candidate(number) else None
 
-    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> bool:
+    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> None:
         assert seen.candidate
         at_random = seen.number in self.drawn
         is_new = labelling.cast_vote(seen.candidate, label, by=by, note=note, at_random=at_random)
         self.turn += is_new
-        return is_new
 
-    def undo(self, number: int, by: Actor) -> bool:
-        step = labelling.steps(by=by).undo
-        if step and step.number == number:
-            labelling.undo(step, by=by)
-            return True
-        return False
+    def note(self, seen: Sheet, note: str, by: Actor) -> bool:
+        return labelling.add_note(seen.number, note, by=by)
+
+    def steps(self, by: Actor) -> Steps:
+        return labelling.steps(by=by)
+
+    def undo(self, step: Step, by: Actor) -> None:
+        labelling.undo(step, by=by)
+
+    def redo(self, step: Step, by: Actor) -> None:
+        labelling.redo(step, by=by)
 
     def status(self, number: int, by: Actor) -> str:
         by_lot = number in self.drawn and self.order is not Order.RANDOM
@@ -80,15 +85,20 @@ class RoundRoute:
     def sheet(self, number: int, by: Actor) -> Sheet | None:
         return sheets.of_item(self.round, number, by=by)
 
-    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> bool:
-        return voting.cast(self.round.id, seen.number, label, by=by, note=note)
+    def vote(self, seen: Sheet, label: Label, note: str, by: Actor) -> None:
+        voting.cast(self.round.id, seen.number, label, by=by, note=note)
 
-    def undo(self, number: int, by: Actor) -> bool:
-        step = voting.steps(self.round.id, by=by).undo
-        if step and step.number == number:
-            voting.undo(self.round.id, step, by=by)
-            return True
-        return False
+    def note(self, seen: Sheet, note: str, by: Actor) -> bool:
+        return voting.add_note(self.round.id, seen.number, note, by=by)
+
+    def steps(self, by: Actor) -> Steps:
+        return voting.steps(self.round.id, by=by)
+
+    def undo(self, step: Step, by: Actor) -> None:
+        voting.undo(self.round.id, step, by=by)
+
+    def redo(self, step: Step, by: Actor) -> None:
+        voting.redo(self.round.id, step, by=by)
 
     def status(self, number: int, by: Actor) -> str:
         progress = board.progress(self.round, by=by)

@@ -43,13 +43,15 @@ def choose_star(visitor: Actor) -> None:
         "Choose a star that has been searched. The evidence for transits is added up at every "
         "trial period, to find repeats that are too faint to see alone."
     )
-    stars = periods.stored_stars(by=visitor)
+    row = st.container(horizontal=True)
+    name = row.text_input("Its name", placeholder="TOI-813, KIC 3239945 …", width=300)
+    stars = periods.stored_stars(name, by=visitor)
     if not stars:
-        link(frame.SEARCH, "Search a star first", "arrow_forward")
+        why = "No stored star has that name. Search it" if name else "Search a star first"
+        link(frame.SEARCH, why, "arrow_forward")
         return
-    star_id = st.selectbox(
-        "Star", stars, None, stars.__getitem__, placeholder="Type or choose its name", width=400
-    )
+    only = 0 if name and len(stars) == 1 else None
+    star_id = row.selectbox("Or choose it", stars, only, stars.__getitem__, width=300)
     if star_id is not None:
         st.switch_page(frame.PERIODS, query_params={"star": str(star_id)})
 

@@ -12,9 +12,10 @@ from db.consensus import Opinion, decision
 from db.tables import Label
 from db.tables.rounds import Round
 from exoveil_app.access import Actor, Role
-from exoveil_app.widgets import actions, frame
+from exoveil_app.widgets import frame
 from exoveil_app.widgets.addresses import link, number_in_address
-from exoveil_app.widgets.desk import ending, keys, markup, plot
+from exoveil_app.widgets.desk import ending, markup, plot
+from exoveil_app.widgets.desk.keys import Bar
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording import findings
 from exoveil_app.wording.votes import conflict_in_words, vote_in_words
@@ -64,19 +65,15 @@ def screen(round_: Round | None, visitor: Actor) -> None:
         markup.numbers(findings.numbers(sheet))
         _objections(sheet)
     with st.container(horizontal=True, vertical_alignment="center", key="decision"):
+        bar = Bar(
+            sheet.key, lambda note: note and labelling.add_note(sheet.number, note, by=actor())
+        )
         if visitor.role >= Role.LEAD:
-            _decision(sheet, [other for other in disputed if other != sheet.number])
+            _decision(bar, sheet, [other for other in disputed if other != sheet.number])
         earlier = max((other for other in labels if other < sheet.number), default=None)
         later = min((other for other in labels if other > sheet.number), default=None)
         for text, shortcut, target in (("Back", "Left", earlier), ("Next", "Right", later)):
-            st.button(
-                text,
-                shortcut=shortcut,
-                on_click=_show,
-                args=[target],
-                disabled=not target,
-                type="tertiary",
-            )
+            bar.button(text, partial(_show, target), shortcut=shortcut, disabled=not target)
 
 
 def _status(left: int, visitor: Actor) -> str:
@@ -126,18 +123,16 @@ def _objections(sheet: Sheet) -> None:
     st.html(f'<div class="review-checks">{"".join(lines) or "No check fails or warns."}</div>')
 
 
-def _decision(sheet: Sheet, others: list[int]) -> None:
+def _decision(bar: Bar, sheet: Sheet, others: list[int]) -> None:
     def decide(label: Label | None, note: str) -> None:
         labelling.decide(sheet.number, label, by=actor(), note=note)
         if label and others:
             _show(next((other for other in others if other > sheet.number), others[0]))
 
     ruling = decision(sheet.votes)
-    keys.labels(sheet.key, ruling and ruling.label, decide)
+    bar.labels(ruling and ruling.label, decide)
     if ruling:
-        actions.button(
-            "Withdraw", about=ruling.uid, on_click=partial(decide, None, ""), type="tertiary"
-        )
+        bar.button("Withdraw", partial(decide, None, ""), about=ruling.uid)
 
 
 def _show(number: int | None) -> None:

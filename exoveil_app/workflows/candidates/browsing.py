@@ -14,6 +14,15 @@ EVERYTHING = Selection()
 WITHHELD = "Candidates that await your vote in an open round are left out."
 
 
+def of_star(typed: str) -> Selection:
+    """By any name that the star is stored, catalogued or was fetched under. MAST is not asked."""
+    from exoveil_app.workflows.search.inputs import archive
+
+    name = typed.replace("\0", "").strip()
+    fetched = archive().cache.listing(name, fresh=False) if name else None
+    return Selection(star=name, star_numbers=fetched.star.numbers if fetched else ())
+
+
 def listed(
     selection: Selection = EVERYTHING,
     *,

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from db import blindness, candidates
+from db.browsing import is_called
 from db.tables import Candidate, Photometry, Star
 from exoveil_app.access import Actor
 from exoveil_app.storage import workspace
 from exoveil_app.storage.cases import as_observed_at
 from exoveil_app.storage.hosts import added_host
+from exoveil_app.workflows.candidates.browsing import of_star
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import Event, InputError
@@ -19,10 +21,12 @@ MOST_LISTED = 2000
 USUAL_DURATION = 0.3  # days; where a fit starts, if the search has no event at the time given
 
 
-def stored_stars(*, by: Actor) -> dict[int, str]:
-    """The names of the newest stars that have a light curve, by id."""
+def stored_stars(name: str = "", *, by: Actor) -> dict[int, str]:
+    """The names of the newest stars that have a light curve, by id; or of those so called."""
     withheld = select(Candidate.star_id).where(blindness.withheld_from(by.name))
     query = select(Star.id, Star.name).join(Photometry).where(Star.id.not_in(withheld))
+    if (named := of_star(name)).star:
+        query = query.where(is_called(named.star, named.star_numbers))
     with workspace.database().reading() as session:
         rows = session.execute(query.order_by(Star.id.desc()).limit(MOST_LISTED))
         return {row.id: row.name for row in rows}
