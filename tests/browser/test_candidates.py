@@ -3,10 +3,10 @@ from playwright.sync_api import expect
 
 from db.tables import Label
 from exoveil_app.access import Role, owner
-from exoveil_app.workflows.candidates import browsing
+from exoveil_app.workflows.candidates import browsing, known
 from exoveil_app.workflows.vetting import labelling
 from tests.browser.driving import close_dialog, go_to, press, settle, wait_for_candidate
-from tests.signals import KOIS, add_star, serving_catalogues
+from tests.signals import CTOIS, KOIS, TOIS, add_star, serving_catalogues
 from tests.stars import fill_queue
 
 
@@ -83,7 +83,10 @@ def test_a_viewer_can_export_but_change_nothing(sign_in):
         expect(page.get_by_role("button", name=name, include_hidden=True)).to_have_count(0)
 
 
-def test_the_draft_has_what_was_just_typed(page, address):
+def test_the_draft_has_what_was_just_typed(page, address, tmp_path):
+    (tmp_path / "toi.csv").write_text(TOIS)
+    (tmp_path / "ctoi.csv").write_text(CTOIS)
+    known.import_files([tmp_path / "toi.csv", tmp_path / "ctoi.csv"], by=owner())
     (one,) = add_star("TIC 7", [1400], bjd_offset=2457000)
     labelling.cast_vote(labelling.candidate(one), Label.PLANET, by=owner())
     page.goto(f"{address}/candidates")
