@@ -39,8 +39,8 @@ def lines_of(text: str) -> list[str]:
 
 
 def is_blank(line: str) -> bool:
-    """An empty line, a spreadsheet's empty row, or a rule such as |---|---|."""
-    return not line.strip().strip(' \t,;|"-=+:')
+    """An empty line, a spreadsheet's empty row, a rule such as |---|---|, or Markdown's fence."""
+    return line.startswith("```") or not line.strip().strip(' \t,;|"-=+:\x1a')
 
 
 def split(line: str, separator: str) -> list[str]:

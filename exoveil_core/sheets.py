@@ -26,8 +26,9 @@ SAMPLE_ROWS = 40
 _PROSE = re.compile(r"and|vs|versus|against|of|the|is|are", re.IGNORECASE)
 _NAME_WITH_UNIT = re.compile(r"[^\s(\[]+(?:\s+[-−]\s+[\d.]+)?(?:\s*[(\[].*?[)\]])*")
 _COMMENT_BUT_NO_RANK = re.compile(rf'(?![ \t"]*#\d{{1,3}}\b(?!\.)){COMMENT.pattern}')  # as in "#1"
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|median|count):?", re.IGNORECASE)
-_TITLE = re.compile(r"(?!\w*[ -]?\d+$)[^\W\d].*")  # words, but no star such as "KIC 5"
+TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|median|count):?", re.IGNORECASE)
+_STAR = r"\w*[ -]?\d+"  # as in "KIC 5"
+_TITLE = re.compile(rf"(?!{_STAR}$)[^\W\d].*")
 
 
 def column_key(name: str) -> str:
@@ -113,7 +114,7 @@ def _find_header(
 ) -> _Header | None:
     """The last line above the rows that passes, since a title may pass too."""
     found, rows_above = None, 0
-    for index, line in enumerate(lines[:LONGEST_PREAMBLE]):
+    for index, line in _top(lines):
         commented, is_sure = COMMENT.match(line), found and found.is_sure
         if is_blank(line) or (commented and is_sure):
             continue
@@ -172,11 +173,10 @@ def _readings(line: str) -> Iterator[tuple[str, list[str]]]:
 
 def _unfamiliar_header(lines: Sequence[str]) -> _Header | None:
     """Whatever stands above the first row of numbers, or blank names; None without such a row."""
-    sample = _sample(lines, 0)
-    separator = cells.separator_of(sample)
+    separator = cells.separator_of(_sample(lines, 0))
     rows = (
         (index, _trimmed(split(line, separator)))
-        for index, line in enumerate(lines[:LONGEST_PREAMBLE])
+        for index, line in _top(lines)
         if not is_blank(line) and not COMMENT.match(line)
     )
     above = None
@@ -215,7 +215,7 @@ def _sheet(
         )
     }
     if comment:
-        _drop_footer(rows)
+        _drop_footer(rows, width, header.separator)
     unfinished_line = None if lines[-1].endswith(("\n", "\r")) else len(lines)
     _fill_to_width(rows, width, header.separator, unfinished_line)
 
@@ -258,15 +258,16 @@ def _units(lines: Sequence[str], header: _Header) -> list[str]:
 
 def _is_remark(row: Sequence[str]) -> bool:
     """A total, or words in the first cell and nothing else."""
-    return bool(_TOTAL.fullmatch(row[0]) or (not any(row[1:]) and _TITLE.fullmatch(row[0])))
+    return bool(TOTAL.fullmatch(row[0]) or (not any(row[1:]) and _TITLE.fullmatch(row[0])))
 
 
-def _drop_footer(rows: dict[int, list[str]]) -> None:
-    """Last rows that start with a word where the others have a number, as in "Rows: 301"."""
+def _drop_footer(rows: dict[int, list[str]], width: int, separator: str) -> None:
+    """Last lines such as "301 rows selected", under rows that start with a number."""
     if not rows or not is_number(next(iter(rows.values()))[0]):
         return
     for number, row in reversed(list(rows.items())[-LONGEST_PREAMBLE:]):
-        if not row[0].lstrip("*(-[")[:1].isalpha() or count_numbers(row) > 1:
+        starts_as_a_row = is_number(row[0]) and (separator != " " or len(row) in (1, width))
+        if starts_as_a_row or count_numbers(row) > 1 or re.fullmatch(_STAR, row[0]):
             return
         del rows[number]
 
@@ -288,6 +289,12 @@ def _fill_to_width(
                 )
             row[:] = row[:width] + [""] * (width - found)
         before = found
+
+
+def _top(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Where a header may be, with each line's index: around the end of any opening comments."""
+    first = next((index for index, line in enumerate(lines) if not COMMENT.match(line)), 0)
+    return islice(enumerate(lines), max(0, first - LONGEST_PREAMBLE), first + LONGEST_PREAMBLE)
 
 
 def _sample(lines: Sequence[str], start: int) -> list[str]:

@@ -323,6 +323,8 @@ def test_names_come_from_the_archive_and_the_command_reports(mast, tmp_path, com
         "# list\nName\tmag\nTIC 1\t9.1\nTIC 2\t8",
         "TIC 1,bright\nTIC 2,faint",
         "Targets\nTIC 1, TIC 2",
+        "```csv\nTIC ID,mag\n1,9\n2,8\nTotal,17\n```",
+        "TIC 1  # bright\nTIC 2",
         "TIC ID\n1\n\n2\n",
         "1,TIC 1,bright\n2,TIC 2,faint",
         "# tic,mag\n1,9.5\n2,8.5",

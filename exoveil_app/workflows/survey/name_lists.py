@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 
 from exoveil_core import InputError, cells
 from exoveil_core.archive.names import is_star_name
 from exoveil_core.curves.formats.unpacking import unpack
 from exoveil_core.curves.refusals import refusing_by_name
-from exoveil_core.sheets import LONGEST_LINE, Sheet, column_key, read_sheet
+from exoveil_core.sheets import LONGEST_LINE, TOTAL, Sheet, column_key, read_sheet
 
 CATALOGUE_COLUMN = re.compile(r"(tic|kic|epic|kep)(?:ler)?_?(?:id|number)?s?")
 NAME_COLUMN = re.compile(r"(?=.)(?:star|target|object|host)?_?(?:name|id|identifier)?s?")
@@ -41,23 +42,30 @@ def names_listed_in(path: Path) -> list[str]:
 
 
 def _names(text: str) -> list[str]:
-    lines = cells.lines_of(re.sub("[;\t|]", ",", text))
+    lines = cells.lines_of(re.sub("[;\t|]", ",", re.sub(r"(?<=\d) +# .*", "", text)))
     rows = [[*filter(None, row)] for _, row in cells.split_rows(lines, ",")]
     is_wide = any(len(line) > LONGEST_LINE for line in lines)  # a list on one line, and no table
-    if not is_wide and (sheet := read_sheet(text + "\n", _is_header, strict=True)):
+    titles = [*takewhile(lambda row: not any(map(is_star_name, row)), rows[:10])]
+    sheet = None if is_wide else read_sheet(text + "\n", _is_header, strict=True)
+    if sheet and not any(is_star_name(re.split("[,;\t|]", line)[0]) for line in sheet.remarks):
         return _column(sheet)
-    for start, row in reversed([*enumerate(rows[:10], 1)]):
-        key = column_key(" ".join(row))
-        if _is_header([key]):
-            return [_named(cell, key) for row in rows[start:] for cell in _listed(row)]
-    return [name for row in rows for name in _listed(row)]
+    headings = [column_key(" ".join(row)) for row in titles]
+    for pattern in (CATALOGUE_COLUMN, NAME_COLUMN):  # the second also fits a title: "Targets"
+        for start, key in enumerate(headings, 1):
+            if pattern.fullmatch(key):
+                return [_named(cell, key) for cell in _listed(rows[start:])]
+    return _listed(rows)
 
 
-def _listed(row: list[str]) -> list[str]:
-    """Several names on a line, or one with notes beside it."""
-    if all(map(str.isdecimal, row)):
-        return row
-    return [cell for cell in row if is_star_name(cell)] or row[:1]
+def _listed(rows: list[list[str]]) -> list[str]:
+    """Each line has several names, or one with notes beside it. A lone line is all names."""
+    names = []
+    for row in rows:
+        if len(rows) == 1 or all(map(str.isdecimal, row)):
+            names += row
+        else:
+            names += [cell for cell in row if is_star_name(cell)] or row[:1]
+    return names
 
 
 def _column(sheet: Sheet) -> list[str]:
@@ -65,7 +73,9 @@ def _column(sheet: Sheet) -> list[str]:
     keys = [k for p in (CATALOGUE_COLUMN, NAME_COLUMN) for k in sheet.keys if p.fullmatch(k)]
     columns = ([_named(cell, key) for cell in sheet.text(key)] for key in dict.fromkeys(keys))
     names = (next(filter(None, row), "") for row in zip(*columns, strict=True))
-    return [name for name in names if name and not cells.COMMENT.match(name)]
+    return [
+        name for name in names if name and not (cells.COMMENT.match(name) or TOTAL.fullmatch(name))
+    ]
 
 
 def _is_header(keys: Collection[str]) -> bool:

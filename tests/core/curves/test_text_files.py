@@ -140,6 +140,22 @@ def test_tables_pasted_together_keep_every_row(star, write_table):
     assert_reads_as(path, time, flux)
 
 
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [("# a remark\n" * 600, ""), ("```\n", "```\n"), ("", "301 rows selected\n"), ("", "\x1a")],
+    ids=["long", "fenced", "counted", "DOS"],
+)
+def test_what_stands_around_a_table_changes_nothing(star, write_table, separator, above, below):
+    path = write_table(f"{above}time{separator}flux", *star, separator=separator)
+    path.write_text(path.read_text() + below)
+    assert_reads_as(path, *star)
+
+
+def test_a_header_lined_up_with_two_tabs_names_the_right_columns(star, write_table):
+    assert_reads_as(write_table("time\t\tflux\terr", *star, star[0], separator="\t"), *star)
+
+
 def test_a_remark_is_no_header(star, write_table):
     path = write_table("# time and flux", *star, np.full(301, 1e-4), separator=" ")
     assert_reads_as(path, *star)
