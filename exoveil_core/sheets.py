@@ -90,7 +90,8 @@ def read_sheet(
     """
     lines = table_lines(text)
     header = _find_header(lines, lambda names: is_header([*map(column_key, names)]))
-    return header and _sheet(lines, header, None if strict else _COMMENT_BUT_NO_RANK, units)
+    comment = None if strict else _COMMENT_BUT_NO_RANK
+    return _sheet(lines, header, comment, units) if header else None
 
 
 def read_series(text: str, is_header: Callable[[Sequence[str]], bool]) -> Sheet:
@@ -266,8 +267,11 @@ def _drop_footer(rows: dict[int, list[str]], width: int, separator: str) -> None
     if not rows or not is_number(next(iter(rows.values()))[0]):
         return
     for number, row in reversed(list(rows.items())[-LONGEST_PREAMBLE:]):
-        starts_as_a_row = is_number(row[0]) and (separator != " " or len(row) in (1, width))
-        if starts_as_a_row or count_numbers(row) > 1 or re.fullmatch(_STAR, row[0]):
+        if is_number(row[0]):
+            starts_as_a_row = separator != " " or len(row) in (1, width)
+        else:
+            starts_as_a_row = bool(re.fullmatch(_STAR, row[0]))
+        if starts_as_a_row or count_numbers(row) > 1:
             return
         del rows[number]
 

@@ -9,7 +9,7 @@ from exoveil_app.cli.printing import print_table, say, star_title
 from exoveil_app.storage.candidates import finite_or_none
 from exoveil_app.units import HOURS_PER_DAY, PPM
 from exoveil_app.wording import searches
-from exoveil_app.wording.readings import notes_in_words, reading_in_words
+from exoveil_app.wording.readings import notes_in_words, reading_in_words, time_system_of
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.search.queueing import Queued
 from exoveil_app.workflows.search.standing import Standing, standings, why_not_checked
@@ -39,7 +39,7 @@ def star_record(search: Search) -> dict[str, Any]:
 def _file_record(source: Source) -> dict[str, Any]:
     fields = ("file", "segment", "time_column", "time_unit", "flux_column", "unit", "notes")
     stated = asdict(source)
-    return {name: stated[name] for name in fields} | {"time_system": source.time_system}
+    return {name: stated[name] for name in fields} | {"time_system": time_system_of(source)}
 
 
 def _event_record(search: Search, row: Standing) -> dict[str, Any]:

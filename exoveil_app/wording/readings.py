@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from exoveil_app.wording import count
+from exoveil_core.curves.choices import TimeSystem
 from exoveil_core.curves.lightcurve import LightCurve, Source
+
+
+def time_system_of(source: Source) -> str:
+    """As the file has its times, before any conversion."""
+    if source.other_dates or source.bjd_offset is None:
+        return source.other_dates or "unknown"
+    return str(TimeSystem(source.bjd_offset))
 
 
 def reading(source: Source) -> dict[str, str]:
@@ -12,7 +20,7 @@ def reading(source: Source) -> dict[str, str]:
     converted = " → BJD" if source.other_dates and source.bjd_offset is not None else ""
     return {
         "Time column": source.time_column,
-        "Time system": source.time_system + converted + counted_in,
+        "Time system": time_system_of(source) + converted + counted_in,
         "Flux column": source.flux_column,
         "Unit": source.unit,
     }

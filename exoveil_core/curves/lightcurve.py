@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from exoveil_core.curves.choices import TimeSystem
 from exoveil_core.errors import printable
 
 
@@ -57,13 +56,6 @@ class Source:
     def __post_init__(self) -> None:
         for name in ("file", "time_column", "flux_column"):
             object.__setattr__(self, name, printable(getattr(self, name)))
-
-    @property
-    def time_system(self) -> str:
-        """As the file has its times, before any conversion."""
-        if self.other_dates or self.bjd_offset is None:
-            return self.other_dates or "unknown"
-        return str(TimeSystem(self.bjd_offset))
 
 
 @dataclass(frozen=True, eq=False)

@@ -90,7 +90,7 @@ def _remove_button(uploads: Sequence[Upload]) -> None:
 
     with st.popover("Remove", icon=":material/close:"):
         if len(uploads) > 1:
-            st.button("All files", on_click=remove, args=uploads)
+            st.button("All files", on_click=remove, args=list(uploads))
         for upload in uploads:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.button(

@@ -38,7 +38,7 @@ def test_a_jd_gains_the_light_s_travel_time_and_the_leap_seconds(star, write_tab
     assert (expected - JD).min() > 550 * SECOND
     # The Sun is never more than five light-seconds from the barycentre.
     np.testing.assert_allclose(bjd(curve), expected, rtol=0, atol=5 * SECOND)
-    assert (curve.time_label, curve.sources[0].time_system) == ("BJD (days)", "JD_UTC")
+    assert (curve.time_label, curve.sources[0].other_dates) == ("BJD (days)", "JD_UTC")
     assert "converted to BJD" in curve.sources[0].notes[0]
 
 
@@ -94,7 +94,7 @@ def test_dates_beyond_the_table_of_leap_seconds_need_no_download(star, write_tab
 def test_without_a_position_nothing_is_called_a_bjd(star, write_table, header, offset, label):
     curve = read_curve(write_table(f"{header},flux", JD - offset, star[1]))
     assert (curve.bjd_offset, curve.time_label) == (None, f"{label} (days)")
-    assert curve.sources[0].time_system == label
+    assert curve.sources[0].other_dates == label
     np.testing.assert_array_equal(curve.time, JD - offset)
 
 
@@ -106,11 +106,11 @@ def test_a_bjd_is_not_converted_again(star, write_table, header):
     np.testing.assert_array_equal(bjd(curve), JD)
 
 
-@pytest.mark.parametrize(("scale", "system"), [("tdb", "BJD"), ("utc", "JD_UTC")])
+@pytest.mark.parametrize(("scale", "system"), [("tdb", None), ("utc", "JD_UTC")])
 def test_astropy_s_times_say_their_scale(star, tmp_path, scale, system):
     table = Table({"time": Time(JD, format="jd", scale=scale), "flux": star[1]})
     table.write(tmp_path / "star.ecsv")
-    assert read_curve(tmp_path / "star.ecsv").sources[0].time_system == system
+    assert read_curve(tmp_path / "star.ecsv").sources[0].other_dates == system
 
 
 def test_another_file_of_the_star_may_give_the_position(star, write_table, write_fits):
