@@ -10,14 +10,9 @@ from exoveil_core.curves.header import number
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
 
-KIND_OF_REFERENCE = {
-    "SOL": "BJD",
-    "BAR": "BJD",
-    "HEL": "HJD",
-    "GEO": "JD",
-    "TOP": "JD",
-    "LOC": "JD",
-}
+# By the first letters of FITS's TIMEREF or TREFPOS.
+KIND_OF_REFERENCE = {"SOL": "BJD", "BAR": "BJD", "HEL": "HJD"}
+KIND_OF_REFERENCE |= dict.fromkeys(("GEO", "TOP", "LOC"), "JD")
 JULIAN_DATES = (2_440_000, 2_480_000)  # 1968 to 2077
 SPELLINGS = {"seconds": "s|secs?|seconds?", "minutes": "mins?|minutes?", "hours": "h|hrs?|hours?"}
 FIRST_SECTOR_BTJD, SECTOR_DAYS, SECTOR_TOLERANCE_DAYS = 1339.0, 27.3, 90.0
@@ -60,9 +55,7 @@ def time_system(
         return TimeSystem.of(offset, kind or "BJD", scale), []
     if scale and scale != "TDB":
         return TimeSystem(offset, "JD", scale), []
-    return TimeSystem(offset), [
-        "The Julian dates were taken for BJD; choose JD or HJD if they are."
-    ]
+    return TimeSystem(offset), ["The dates were taken for BJD: say so if they are JD or HJD."]
 
 
 def _kind_and_scale(table: RawTable, column: Column) -> tuple[str | None, str | None]:
@@ -76,6 +69,8 @@ def _kind_and_scale(table: RawTable, column: Column) -> tuple[str | None, str | 
     # A line such as "created: 2024-01-31 12:00 UTC" says nothing of the rows.
     remarks = [line for line in _axis_remarks(table) if _kinds_in(line)]
     places = [f"{column.name} {column.unit}", stated, " ".join(remarks)]
+    if _kinds_in(column.unit) == {"JD"} and not _kinds_in(column.name):
+        places.insert(0, stated)  # as a unit, JD may say only that the times are days
     kinds = [found.pop() for text in places if len(found := _kinds_in(text)) == 1]
     # A header's or remark's scale may be that of another column, of another kind.
     agreeing = (text for text in places if _kinds_in(text) <= set(kinds[:1]))

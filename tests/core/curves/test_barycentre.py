@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
 from astropy.table import Table
 from astropy.time import Time
 
@@ -104,6 +105,17 @@ def test_without_a_position_nothing_is_called_a_bjd(star, write_table, header, o
 def test_a_bjd_is_not_converted_again(star, write_table, header):
     curve = read_curve(write_table(f"{PLACE}{header},flux", JD, star[1]))
     np.testing.assert_array_equal(bjd(curve), JD)
+
+
+@pytest.mark.parametrize(
+    ("reference", "scale", "system"),
+    [("SOLARSYSTEM", "TDB", None), ("HELIOCENTRIC", "UTC", "HJD_UTC"), ("LOCAL", "TT", "JD_TT")],
+)
+def test_a_fits_header_says_where_its_clock_is(star, tmp_path, reference, scale, system):
+    table = Table({"TIME": JD, "FLUX": star[1]}, meta={"TIMEREF": reference, "TIMESYS": scale})
+    table.write(tmp_path / "star.fits")
+    fits.setval(tmp_path / "star.fits", "TUNIT1", value="JD", ext=1)
+    assert read_curve(tmp_path / "star.fits").other_dates == system
 
 
 @pytest.mark.parametrize(("scale", "system"), [("tdb", None), ("utc", "JD_UTC")])
