@@ -52,23 +52,27 @@ def tic_of(row: Candidate) -> str | None:
 
 
 def draft(
-    rows: Sequence[Candidate], listed: Mapping[str, Sequence[str]] | None, tag: str, paper: str
+    rows: Sequence[Candidate],
+    answers: Sequence[Status],
+    listed: Mapping[str, Sequence[str]] | None,
+    tag: str,
+    paper: str,
 ) -> Draft:
     """`listed` has the names of each star's known signals; None without the community TOIs."""
     lines: list[str] = []
     left_out: Counter[str] = Counter()
     numbers: dict[str, int] = {}
     paired: set[int] = set()
-    for row in rows:
+    for row, answer in zip(rows, answers, strict=True):
         tic = tic_of(row)
         is_paired = row.dips > 1 and row.repeat_period is None
         if row.star.simulated:
             left_out["on simulated stars"] += 1
         elif tic is None:
             left_out["without a TIC number and a TESS date"] += 1
-        elif row.known in (Status.KNOWN, Status.POSSIBLE):
+        elif answer in (Status.KNOWN, Status.POSSIBLE):
             left_out["known or perhaps known"] += 1
-        elif row.known == Status.UNCHECKED or listed is None:
+        elif answer == Status.UNCHECKED or listed is None:
             left_out["not checked against both TOIs and community TOIs"] += 1
         elif is_paired and row.star_id in paired:
             left_out["alike to another dip on the same star"] += 1

@@ -4,25 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 
 from exoveil_core.curves.formats.unpacking import unpack
 from exoveil_core.curves.refusals import refusing_by_name
 from exoveil_core.curves.time_axis import JULIAN_DATES
-from exoveil_core.errors import InputError
+from exoveil_core.errors import InputError, Unavailable
 from exoveil_core.known.layouts import Layout, layout_of
 from exoveil_core.known.signals import SECONDARY, Signal
-from exoveil_core.sheets import Sheet, read_sheet
+from exoveil_core.sheets import Sheet, read_sheet, table_lines
 
 USUAL_EPOCH_ERROR = 0.01  # days
 DEEPEST = 0.9  # a deeper entry is the flux in transit, or a failed fit
 NARROWEST = 0.002  # of an orbit; a narrower eclipse is a failed fit
+SAME_PHASE = 0.05  # two fits this close are of one eclipse
 _STAR = re.compile(r"\s*(KIC|EPIC|TIC)?[\s_-]*0*(\d+)([.,]0+)?\s*", re.IGNORECASE)
 
 
 class NotACatalogue(InputError):
-    pass
+    """It is no table, or another kind of table; and not a catalogue with a fault."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,24 @@ class Catalogue:
 
 def read_catalogue(path: Path) -> Catalogue:
     with refusing_by_name(path.name):
-        text = unpack(path).decode("utf-8-sig", errors="replace")
-        if sheet := read_sheet(text, lambda keys: layout_of(keys) is not None, strict=False):
+        if sheet := read_sheet(_text(path), lambda keys: layout_of(keys) is not None, strict=False):
             return _catalogue(sheet)
     raise NotACatalogue(
         f"Cannot use {path.name}: its columns are not those of a table of KOIs, TCEs, "
         "TOIs, community TOIs, planets, binaries or single transits. A list of your own needs "
         "star and epoch_bjd, and may have period_days, duration_hours and depth_ppm."
     )
+
+
+def _text(path: Path) -> str:
+    try:
+        text = unpack(path).decode("utf-8-sig", errors="replace")
+        table_lines(text)
+    except Unavailable:
+        raise
+    except InputError as cause:
+        raise NotACatalogue(str(cause)) from None
+    return text
 
 
 def _catalogue(sheet: Sheet) -> Catalogue:
@@ -119,24 +131,32 @@ def _at_least_rounding(
 
 
 def _with_eclipses(sheet: Sheet, signals: list[Signal]) -> Iterator[Signal]:
-    """The TESS binaries give both eclipses' phases and widths, by two fits that may each fail."""
+    """The TESS binaries give both eclipses' phases and shapes, by two fits that may each fail.
 
-    def fitted(eclipse: str, quantity: str) -> np.ndarray:
-        gaussians, polynomials = (sheet.numbers(f"{eclipse}_{quantity}_{f}") for f in ("2g", "pf"))
-        return np.where(np.isnan(gaussians), polynomials, gaussians)
+    A fit may call either eclipse the primary, so they are told apart by phase: the epoch is at 0.
+    """
+    fits = [
+        [sheet.numbers(f"{eclipse}_{quantity}_{fit}") for quantity in ("pos", "width", "depth")]
+        for eclipse in ("sec", "prim")
+        for fit in ("2g", "pf")
+    ]
+    for signal, row in zip(signals, np.transpose(fits, (2, 0, 1)).tolist(), strict=True):
+        fitted = [fit for fit in row if fit[1] > NARROWEST]
+        primary = _at_phase(0, fitted) or [fit for fit in row[2:] if fit in fitted]
+        yield _shaped(signal, primary)
+        others = [fit for fit in fitted if fit not in primary]
+        if others and (delay := others[0][0] % 1 * signal.period) > 0:
+            secondary = replace(signal, name=signal.name + SECONDARY, epoch=signal.epoch + delay)
+            yield _shaped(secondary, _at_phase(others[0][0], others))
 
-    def shapes(eclipse: str) -> list[list[float]]:
-        depth = _between(fitted(eclipse, "depth"), 0, DEEPEST)
-        return np.transpose([_between(fitted(eclipse, "width"), NARROWEST), depth]).tolist()
 
-    phases = ((fitted("sec", "pos") - fitted("prim", "pos")) % 1).tolist()
-    for signal, phase, *eclipses in zip(
-        signals, phases, shapes("prim"), shapes("sec"), strict=True
-    ):
-        primary, secondary = (
-            replace(signal, duration=width * signal.period, depth=depth)
-            for width, depth in eclipses
-        )
-        yield primary
-        if (delay := phase * signal.period) > 0:
-            yield replace(secondary, name=signal.name + SECONDARY, epoch=signal.epoch + delay)
+def _at_phase(phase: float, fits: list[list[float]]) -> list[list[float]]:
+    return [fit for fit in fits if abs((fit[0] - phase + 0.5) % 1 - 0.5) < SAME_PHASE]
+
+
+def _shaped(signal: Signal, fits: list[list[float]]) -> Signal:
+    """By the fits' geometric mean: the Gaussians come out too wide, the polynomials too narrow."""
+    widths = [width for _, width, _ in fits]
+    depths = [depth for _, _, depth in fits if 0 < depth < DEEPEST]
+    width, depth = (geometric_mean(values) if values else np.nan for values in (widths, depths))
+    return replace(signal, duration=width * signal.period, depth=depth)

@@ -9,7 +9,7 @@ from astropy.io import votable
 from astropy.table import Table
 
 from db.browsing import Selection
-from db.tables import Label
+from db.tables import Candidate, Label
 from db.tables.rounds import Item, Member, Round
 from exoveil_app.access import Actor, NotAllowed, Role, owner
 from exoveil_app.exporting.spreadsheets import unguarded
@@ -106,6 +106,9 @@ def test_only_new_planets_on_real_tess_stars_go_to_exofop(tmp_path):
     assert exports.community_tois(by=owner()).entries == 0
     (tmp_path / "ctoi.csv").write_text(CTOIS)
     known.import_files([tmp_path], by=owner())
+
+    with workspace.database().writing() as session:  # as an earlier release may have answered
+        session.get_one(Candidate, ids[0]).known = "new on a known star"
 
     draft = exports.community_tois(by=owner(), tag="a|b\nc")
     table = pd.read_csv(io.BytesIO(draft.content), sep="|", comment="\\", index_col="target")

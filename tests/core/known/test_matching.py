@@ -36,6 +36,8 @@ def answer(signals, days, duration=0.2, depth=0.001):
         pytest.param(VAGUE, (20000, 0.2, 0.02), Status.KNOWN_STAR, id="stale and unlike"),
         pytest.param(BINARY, (410.1, 0.2, 0.004), Status.KNOWN, id="secondary"),
         pytest.param(BINARY, (407, 0.2, 0.004), Status.KNOWN_STAR, id="circumbinary"),
+        pytest.param(BINARY, (407, 0.2, 0.09), Status.POSSIBLE, id="a wrong ephemeris"),
+        pytest.param(BINARY, (407, 0.9, 0.05), Status.POSSIBLE, id="too deep for a planet"),
         pytest.param(PLANET, (410, 0.2, 0.0003), Status.KNOWN_STAR, id="a sibling, opposite"),
         pytest.param(SINGLE, (0.05, 0.9, 0.02), Status.KNOWN, id="by epoch"),
         pytest.param(SINGLE, (300,), Status.POSSIBLE, id="second transit"),
@@ -58,6 +60,45 @@ def test_a_measured_period_tells_siblings_apart_when_their_transits_coincide():
 
     assert repeating(33.01, PLANET, sibling) == "c"
     assert [repeating(period, PLANET) for period in (10, 20.3, 60, 33)] == ["b", "b", "b", "b?"]
+
+
+@pytest.mark.parametrize(
+    ("days", "period", "status"),
+    [
+        (400, 20.01, Status.KNOWN),
+        pytest.param(410, 10.0, Status.KNOWN, id="at half the period"),
+        pytest.param(407, 20.3, Status.POSSIBLE, id="a wrong epoch"),
+        pytest.param(407, 40.7, Status.KNOWN_STAR, id="a neighbour near resonance"),
+        pytest.param(400, 33.0, Status.KNOWN_STAR, id="another period"),
+    ],
+)
+def test_the_period_names_a_series_of_any_shape(days, period, status):
+    for signal in (PLANET, replace(BINARY, depth=0.001)):
+        seen = Sighting("KIC 1", EPOCH + days, 0.05, 0.01, period=period)
+        found = match([seen], {"KIC 1": [replace(signal, duration=0.4)]}, {"KIC"})[0]
+        assert found.status is status
+
+
+def test_a_planet_in_resonance_with_a_giant_may_transit_at_any_time():
+    def beside(period, depth):
+        neighbour = replace(PLANET, name="c", period=period, depth=depth)
+        return answer([PLANET, neighbour], 407, 0.12, 0.0017).brief
+
+    assert beside(39.7, 0.02) == "b?"
+    assert beside(47, 0.02) == beside(39.7, 0.004) == "new on a known star"
+
+
+def test_real_signals_that_their_catalogues_describe_badly(shared_data):
+    files = (shared_data / "catalogues" / name for name in ("toi.csv", "tess_eb.csv"))
+    signals = by_star(signal for file in files for signal in read_catalogue(file).signals)
+    seen = [
+        Sighting("TIC 159220329", 2458704.35, 0.217, 0.139),
+        Sighting("TIC 184298625", 2458702.31, 0.163, 0.079),
+        Sighting("TIC 123201406", 2458704.08, 0.067, 0.0052, period=1.2033),
+        Sighting("TIC 55652896", 2458342.43, 0.071, 0.005),
+    ]
+    named = [found.brief for found in match(seen, signals, {"TIC"})]
+    assert named == ["TESS EB", "TESS EB, secondary eclipse", "TESS EB", "TOI-216.02?"]
 
 
 def test_a_confirmed_planet_that_runs_late_is_not_named_as_the_binary_that_it_was_taken_for():

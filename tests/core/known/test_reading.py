@@ -1,5 +1,6 @@
 import gzip
 import math
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -78,6 +79,19 @@ def test_villanova_serves_a_commented_header_and_trailing_commas(read):
     assert (good.epoch, good.kind) == (2455000.5, Kind.BINARY)
     assert good.epoch_error < 0.1 and good.period_error < 1e-5
     assert math.isnan(malformed.epoch)
+
+
+@pytest.mark.parametrize(
+    "gaussians",
+    ["0.9999,0.08,0.1,0.7,0.04,0.05", "0.7,0.04,0.05,0.0001,0.08,0.1"],
+    ids=["in order", "swapped"],
+)
+def test_a_binary_s_eclipses_are_told_by_phase_and_shaped_by_both_fits(read, gaussians):
+    fits = product(("2g", "pf"), ("prim", "sec"), ("pos", "width", "depth"))
+    header = ",".join(f"{eclipse}_{quantity}_{fit}" for fit, eclipse, quantity in fits)
+    one, other = read(f"tess_id,bjd0,period,{header}\n1,1400,10,{gaussians},1.001,0.02,0.1,0.2,,\n")
+    assert numbers(one) == pytest.approx([2458400, 10, 0.4, 0.1], abs=1e-6, rel=0)
+    assert numbers(other) == pytest.approx([2458407, 10, 0.4, 0.05], abs=1e-6, rel=0)
 
 
 @pytest.mark.parametrize(
