@@ -19,19 +19,22 @@ def catalogues(session: Session) -> Sequence[Catalogue]:
     return session.scalars(select(Catalogue).order_by(Catalogue.id)).all()
 
 
+def find(session: Session, name: str, layout: str) -> Catalogue | None:
+    return session.scalar(select(Catalogue).filter_by(name=name, layout=layout))
+
+
 def add(session: Session, catalogue: Catalogue, signals: Sequence[Mapping[str, Any]]) -> None:
     """It takes the place of one with the same name and layout."""
-    same = (Catalogue.name == catalogue.name, Catalogue.layout == catalogue.layout)
-    session.execute(delete(Catalogue).where(*same))
+    remove(session, catalogue.name, catalogue.layout)
     session.add(catalogue)
     session.flush()
     if signals:
         session.connection().execute(insert(KnownSignal).values(catalogue_id=catalogue.id), signals)
 
 
-def remove(session: Session, name: str) -> bool:
-    gone = delete(Catalogue).where(Catalogue.name == name).returning(Catalogue.id)
-    return bool(session.scalars(gone).all())
+def remove(session: Session, name: str, layout: str | None) -> bool:
+    which = {"name": name} | ({"layout": layout} if layout else {})
+    return bool(session.scalars(delete(Catalogue).filter_by(**which).returning(Catalogue.id)).all())
 
 
 def signals_of(session: Session, stars: Collection[str] | None) -> Sequence[Row[*tuple[Any, ...]]]:

@@ -106,6 +106,30 @@ def test_a_folder_is_imported_whole_or_not_at_all(tmp_path):
     assert known.import_files([tmp_path], by=owner()).skipped == ["quarters.csv"]
 
 
+def test_files_that_are_no_catalogues_are_skipped_unless_alone(tmp_path):
+    contents = {"a.csv": KOIS, "empty.csv": "", "other.csv": "x,y\n1,2\n", "views.npz": "PK\0"}
+    for name, content in contents.items():
+        (tmp_path / name).write_text(content)
+    files = [tmp_path / name for name in contents]
+    assert known.import_files(files, by=owner()).skipped == list(contents)[1:]
+    for some, cause in ([files[1]], "it is empty"), ([*files, tmp_path / "typo"], "no such file"):
+        with pytest.raises(InputError, match=cause):
+            known.import_files(some, by=owner())
+
+
+def test_a_part_of_a_catalogue_never_replaces_the_whole(load):
+    whole = KOIS + "3,K00003.01,CANDIDATE,5,140,2,100\n"
+    load(whole)
+    with pytest.raises(InputError, match="only 1 of the 2 rows"):
+        load(KOIS)
+    load(KOIS, "part.csv")
+    assert [row.entries for row in known.catalogues()] == [2, 1]
+    assert load(whole).report()[0] == "kois.csv: 2 KOIs, in place of 2"
+    own = "star,epoch_bjd\nTIC 1,2458400\n"
+    load(own + "TIC 2,2458400\n", "own.csv")
+    assert load(own, "own.csv").replaced == {"own.csv": 2}
+
+
 def test_an_update_tries_again(archives):
     archives.faults = {"toi.csv": [503, "cut"]}
     change = known.update(by=owner())

@@ -116,3 +116,25 @@ def test_back_from_the_desk_returns_to_the_same_page_in_the_same_order(page, add
     go_to(page, "Candidates")
     expect(second).to_have_attribute("aria-current", "page")
     expect(page.get_by_label("Smallest first")).to_be_checked()
+
+
+def test_a_folder_s_catalogues_are_imported_among_strangers_and_one_is_removed(page, address):
+    (candidate,) = add_star("KIC 1", [320])
+    page.goto(f"{address}/candidates")
+    press(page, "Known signals")
+    texts = {"kois.csv": KOIS, "quarters.csv": "quarter,start\n1,131\n", "toi.csv": TOIS}
+    files = [{"name": n, "mimeType": "text/csv", "buffer": t.encode()} for n, t in texts.items()]
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(files)
+    expect(page.get_by_text("toi.csv")).to_be_visible()
+    expect(page.get_by_role("button", name="Import these files")).to_be_enabled()
+    settle(page)
+    press(page, "Import these files")
+    expect(page.get_by_text("Not catalogues, and skipped: quarters.csv")).to_be_visible()
+    assert labelling.candidate(candidate).known == "known"
+    page.get_by_role("combobox", name="Catalogue to remove").click()
+    page.get_by_role("option", name="kois.csv (KOIs)").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_text("Removed kois.csv")).to_be_visible()
+    settle(page)
+    assert [row.name for row in known.catalogues()] == ["toi.csv"]
+    assert labelling.candidate(candidate).known == "not checked"

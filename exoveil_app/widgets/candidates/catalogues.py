@@ -1,4 +1,4 @@
-"""The dialog that lists the catalogues of known signals, and in which a lead loads them."""
+"""The dialog that lists the catalogues of known signals, and in which a lead changes them."""
 
 import streamlit as st
 
@@ -9,19 +9,25 @@ from exoveil_app.workflows.candidates import known
 from exoveil_core import InputError
 from exoveil_core.curves.formats.unpacking import MAX_MEGABYTES
 
+CHOICE, REMOVAL = "catalogue-to-remove", "catalogue-removed"  # in the session's state
+
 
 @st.dialog("Known signals", width="medium", on_dismiss="rerun")
 def dialog() -> None:
     listing = st.container()
     if actor().role >= Role.LEAD:
         with frame.refusals_shown():
-            if change := _change_catalogues():
+            if change := _load() or st.session_state.pop(REMOVAL, None):
                 st.text("\n".join(change.report()))
                 if change.failures:
                     raise InputError(change.refusal)
-    loaded = known.catalogues()
-    listing.write("Every event is checked against these lists, by star and by ephemeris.")
-    if loaded:
+    with listing:
+        _list()
+
+
+def _list() -> None:
+    st.write("Every event is checked against these lists, by star and by ephemeris.")
+    if loaded := known.catalogues():
         columns = {
             "File": [row.name for row in loaded],
             "Holds": [row.layout for row in loaded],
@@ -29,12 +35,14 @@ def dialog() -> None:
             "Loaded": [f"{row.created_at:%Y-%m-%d}" for row in loaded],
         }
         entries = {"Entries": st.column_config.NumberColumn(format="localized")}
-        listing.dataframe(columns, column_config=entries, hide_index=True, alt="Catalogues")
+        st.dataframe(columns, column_config=entries, hide_index=True, alt="Catalogues")
+        if actor().role >= Role.LEAD:
+            _offer_removal([(row.name, row.layout) for row in loaded])
     if gap := known.what_is_unchecked(loaded):
-        listing.info(gap)
+        st.info(gap)
 
 
-def _change_catalogues() -> known.Change | None:
+def _load() -> known.Change | None:
     from exoveil_app.workflows.uploaded import uploaded
 
     files = st.file_uploader(
@@ -52,3 +60,21 @@ def _change_catalogues() -> known.Change | None:
         with st.spinner("Reading"), uploaded((f.name, f.getvalue()) for f in files) as paths:
             return known.import_files(paths, by=actor())
     return None
+
+
+def _offer_removal(loaded: list[tuple[str, str]]) -> None:
+    def remove() -> None:
+        (name, layout), st.session_state[CHOICE] = st.session_state[CHOICE], None
+        st.session_state[REMOVAL] = known.remove(name, by=actor(), layout=layout)
+
+    with st.container(horizontal=True):
+        chosen = st.selectbox(
+            "Catalogue to remove",
+            loaded,
+            index=None,
+            format_func=lambda one: "{} ({})".format(*one),
+            key=CHOICE,
+            placeholder="Catalogue to remove",
+            label_visibility="collapsed",
+        )
+        actions.button("Remove", about=chosen, disabled=not chosen, on_click=remove)

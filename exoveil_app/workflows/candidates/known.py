@@ -20,23 +20,29 @@ from exoveil_core.errors import printable
 from exoveil_core.known.matching import NEEDED, Match, Sighting, match
 from exoveil_core.known.reading import Catalogue, NotACatalogue, read_catalogue
 
-LEAST_SHARE_OF_STORED_ROWS = 0.9  # a download with fewer was cut short
+LEAST_SHARE_OF_STORED_ROWS = 0.9  # an archive's table only grows, so one with fewer is a part
+OWN_LIST = "Listed transits"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".psv", ".gz")
 
 
 @dataclass
 class Change:
     loaded: list[CatalogueRow] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # a folder's files that are no catalogues
+    replaced: dict[str, int] = field(default_factory=dict)  # the old copies' entries, by name
+    skipped: list[str] = field(default_factory=list)  # files that are no catalogues
     failures: dict[str, str] = field(default_factory=dict)  # causes, by the download's name
+    removed: str | None = None
     rematched: int = 0  # stored candidates whose answer changed
 
     def report(self) -> list[str]:
         lines = [
             f"{row.name}: {row.entries:,} {row.layout}"
             + f", {row.undated:,} of them with no usable epoch" * bool(row.undated)
+            + (f", in place of {before:,}" if (before := self.replaced.get(row.name)) else "")
             for row in self.loaded
         ]
+        if self.removed:
+            lines.append(f"Removed {self.removed}")
         if self.skipped:
             lines.append(f"Not catalogues, and skipped: {', '.join(self.skipped)}")
         if self.loaded or not self.failures:
@@ -99,21 +105,19 @@ def what_is_unchecked(loaded: Sequence[CatalogueRow]) -> str:
 
 
 def import_files(paths: Sequence[Path], *, by: Actor) -> Change:
-    """All of them or, if one cannot be read, none. Of a folder, the catalogues in it."""
+    """The catalogues among these files and folders: all or, if one is refused, none."""
     require(by, Role.LEAD)
-    change, read = Change(), {}
-    for path in paths:
-        if not path.is_dir():
-            read[path] = read_catalogue(path)
-            continue
-        for file in sorted(f for f in path.iterdir() if f.suffix.lower() in TABLE_SUFFIXES):
-            try:
-                read[file] = read_catalogue(file)
-            except NotACatalogue:
-                change.skipped.append(printable(file.name))
+    change, read = Change(), []
+    for file in (file for path in paths for file in _tables_at(path)):
+        try:
+            read.append((read_catalogue(file), printable(file.name), None))
+        except NotACatalogue:
+            if [file] == list(paths):
+                raise
+            change.skipped.append(printable(file.name))
     if not read:
-        raise InputError(f"There is no catalogue in {', '.join(map(str, paths))}.")
-    return _store([(one, printable(path.name), None) for path, one in read.items()], change, by)
+        raise InputError(f"There is no catalogue in {', '.join(p.name or str(p) for p in paths)}.")
+    return _store(read, change, by)
 
 
 def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> Change:
@@ -138,19 +142,31 @@ def update(*, by: Actor, progress: Callable[[float], None] = lambda _: None) -> 
     return _store(sorted(read, key=lambda one: one[1]), change, by) if read else change
 
 
-def remove(name: str, *, by: Actor) -> Change:
+def remove(name: str, *, by: Actor, layout: str | None = None) -> Change:
+    """Catalogues of two layouts may share a name."""
     require(by, Role.LEAD)
     with workspace.database().writing() as session:
-        if not known.remove(session, name):
+        if not known.remove(session, name, layout):
             raise InputError(f"No catalogue named {name} is loaded.")
-        return Change(rematched=stored.match_all_again(session))
+        return Change(removed=name, rematched=stored.match_all_again(session))
+
+
+def _tables_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.iterdir() if file.suffix.lower() in TABLE_SUFFIXES)
+
+
+def _is_part_of(read: Catalogue, stored_copy: CatalogueRow) -> bool:
+    is_shorter = read.rows < LEAST_SHARE_OF_STORED_ROWS * stored_copy.entries
+    return is_shorter and read.layout.title != OWN_LIST
 
 
 def _whole(file: Path, stored_copy: CatalogueRow | None) -> Catalogue:
     from exoveil_core.known.downloads import read_download
 
     read = read_download(file)
-    if stored_copy and read.rows < LEAST_SHARE_OF_STORED_ROWS * stored_copy.entries:
+    if stored_copy and _is_part_of(read, stored_copy):
         raise InputError(
             f"it came with {read.rows:,} rows, and the stored one has {stored_copy.entries:,}"
         )
@@ -159,6 +175,15 @@ def _whole(file: Path, stored_copy: CatalogueRow | None) -> Catalogue:
 
 def _store(read: Sequence[tuple[Catalogue, str, str | None]], change: Change, by: Actor) -> Change:
     with workspace.database().writing() as session:
-        change.loaded = [stored.store(session, *one, by.name) for one in read]
+        for catalogue, name, origin in read:
+            if before := known.find(session, name, catalogue.layout.title):
+                if _is_part_of(catalogue, before):
+                    raise InputError(
+                        f"{name} has only {catalogue.rows:,} of the {before.entries:,} rows of the "
+                        "loaded one, so nothing was imported. Rename it to add it beside that, or "
+                        "remove the loaded one first."
+                    )
+                change.replaced[name] = before.entries
+            change.loaded.append(stored.store(session, catalogue, name, origin, by.name))
         change.rematched = stored.match_all_again(session)
     return change
