@@ -9,15 +9,14 @@ from exoveil_app.workflows.survey import states
 frame.open_page("Survey")
 st.title("Survey", anchor=False)
 surveys = states.listed()
-busy = any(states.state_of(survey) is states.State.RUNNING for survey in surveys)
 starting, showing = st.columns([1, 3], gap="large")
 
 with starting:
-    form.show(busy=busy)
+    workers = form.show()
 
 with showing:
     if surveys:
-        view.show(view.choose(surveys), busy=busy)
+        view.show(view.choose(surveys), workers)
     else:
         st.info(
             "No survey yet. A survey searches every star of a folder, a table or a list of names, "

@@ -9,8 +9,8 @@ from exoveil_app.workflows.survey.results import Funnel, Timeline
 BAD_DAYS_NAMED = 5
 SUFFIXES_NAMED = 5
 INCOMPLETE = (
-    "Some of it could not be done, for a cause that may pass. Resuming tries that again; "
-    "starting over goes on without files that are gone for good."
+    "Some failures have a cause that may pass. Resume to try them again, or start over to go on "
+    "without files that are gone for good."
 )
 
 

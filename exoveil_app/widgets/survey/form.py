@@ -14,8 +14,9 @@ from exoveil_core.curves.choices import TIME_SYSTEMS, UNITS
 AUTOMATIC = "Automatic"
 
 
-def show(*, busy: bool) -> None:
-    with st.form("survey", border=True):
+def show() -> int | None:
+    """Returns the number of workers, which is outside the form since Resume takes it too."""
+    with st.form("new-survey", border=True):
         path = st.text_input(
             "Folder or table",
             placeholder="/data/sector-14",
@@ -24,10 +25,7 @@ def show(*, busy: bool) -> None:
             "table, or a list of names.",
         )
         names = st.text_area("Or stars by name", placeholder="Kepler-167\nTIC 55525572")
-        waits = "One survey runs at a time." if busy else None
-        asked = actions.button(
-            "Start the survey", submits=True, help=waits, type="primary", disabled=busy
-        )
+        starting = st.container()
         with st.expander("Options"):
             choices = {
                 "time_column": st.text_input("Time column", placeholder=AUTOMATIC),
@@ -43,14 +41,17 @@ def show(*, busy: bool) -> None:
                 )
                 for kind in ("quarters", "campaigns", "sectors")
             }
-            workers = st.number_input("Workers", 1, 512, None, placeholder="One for each core")
             again = st.checkbox("Start over, if these were surveyed before")
+    usual = "By default one for each core or, on resuming, as many as before."
+    workers = st.number_input("Workers", 1, 512, None, placeholder=AUTOMATIC, help=usual)
+    with starting:  # drawn last, so that no other event can come between the press and its work
+        asked = actions.button("Start the survey", submits=True, type="primary")
     if asked:
         with frame.refusals_shown():
             # As a file manager copies a path: in quotes.
             paths = [Path(text) for text in [path.strip().strip("\"'")] if text]
             sources = Sources.of(paths, parse_names(names), choices=choices, selection=selection)
-            survey_id = states.find_or_create(sources, by=actor(), again=again)
-            states.launch(survey_id, by=actor(), workers=workers)
+            survey_id = states.start(sources, by=actor(), again=again, workers=workers)
             st.query_params["survey"] = str(survey_id)
             st.rerun()
+    return workers

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from html import escape
 
 import streamlit as st
 
@@ -23,46 +24,59 @@ COLOURS = {
     State.INTERRUPTED: "orange",
     State.FAILED: "red",
 }
-FAILURES_SHOWN = 5000
+FAILURES_SHOWN = 1000
+FAILURES_STYLE = """
+.failures { max-height: 30rem; overflow-y: auto; font-size: 0.9rem; }
+.failures table { width: 100%; table-layout: fixed; border-collapse: collapse; }
+.failures :is(th, td) { padding: 0.4rem 1rem 0.4rem 0; border-bottom: 1px solid #8884;
+  text-align: left; vertical-align: top; overflow-wrap: anywhere; }
+.failures th:first-child { width: 40%; }
+.failures small { display: block; opacity: 0.7; }
+"""
 
 
 def choose(surveys: Sequence[Survey]) -> Survey:
     by_id = {str(survey.id): survey for survey in surveys}
     asked = st.query_params.get("survey", "")
+    st.session_state.survey = asked if asked in by_id else next(iter(by_id))
     chosen = st.selectbox(
         "Survey",
         by_id,
-        index=list(by_id).index(asked) if asked in by_id else 0,
         format_func=lambda key: f"Survey {key} of {by_id[key].title}",
+        key="survey",
+        on_change=lambda: st.query_params.update(survey=st.session_state.survey),
         label_visibility="collapsed",
     )
     st.query_params["survey"] = chosen
     return by_id[chosen]
 
 
-def show(survey: Survey, *, busy: bool) -> None:
+def show(survey: Survey, workers: int | None) -> None:
     state = states.state_of(survey)
     with st.container(horizontal=True, vertical_alignment="center", key="survey-state"):
         st.badge(state.capitalize(), color=COLOURS[state])  # type: ignore[arg-type]
         st.text(f"Started by {survey.started_by}, {survey.created_at:%Y-%m-%d %H:%M} UTC")
+        resumes = state is not State.RUNNING and actions.button(
+            "Look for new files" if state is State.FINISHED else "Resume",
+            about=survey.id,
+            help="Searches the stars that are not done, and those whose files have changed.",
+            type="secondary" if state is State.FINISHED else "primary",
+        )
         if state is State.RUNNING:
             actions.button("Stop", about=survey.id, on_click=lambda: _stop(survey.id))
-        else:
-            actions.button(
-                "Look for new files" if state is State.FINISHED else "Resume",
-                about=survey.id,
-                help="Searches the stars that are not done, and those whose files have changed.",
-                type="secondary" if state is State.FINISHED else "primary",
-                disabled=busy,
-                on_click=lambda: states.launch(survey.id, by=actor()),
-            )
+    if resumes:
+        with frame.refusals_shown():
+            states.launch(survey.id, by=actor(), workers=workers)
+            st.rerun()
     if state is State.RUNNING:
         _follow(survey.id)
         return
     if state is State.INTERRUPTED:
         st.warning("Its process was killed, or the computer stopped. What it had done is kept.")
-    if survey.problem:
-        st.text(survey.problem)
+    if state is State.INCOMPLETE:
+        st.warning(surveying.INCOMPLETE)
+    for remark in filter(None, [survey.problem, survey.remark]):
+        st.text(remark)
     _results(survey)
 
 
@@ -115,15 +129,16 @@ def _results(survey: Survey) -> None:
 
 
 def _failures(survey_id: int) -> None:
+    """In HTML, since a dataframe cuts its cells short and `st.table` reads them as Markdown."""
     rows = results.failures(survey_id, FAILURES_SHOWN)
-    places = [os.path.split(row.item) for row in rows]
-    columns = {
-        "Why": [row.message[:1].upper() + row.message[1:] for row in rows],
-        "File or star": [name for _, name in places],
-        "Cause": [row.cause for row in rows],
-        "Folder": [folder for folder, _ in places],
-    }
-    st.dataframe(columns, hide_index=True, alt="Failures")
+    lines = []
+    for row in rows:
+        folder, name = map(escape, os.path.split(row.item))
+        why = escape(row.message[:1].upper() + row.message[1:])
+        cells = f"{name}<small>{folder}</small>", f"{why}<small>{row.cause}</small>"
+        lines.append("<tr><td>{}</td><td>{}</td></tr>".format(*cells))
+    table = f"<table><tr><th>File or star</th><th>Why</th></tr>{''.join(lines)}</table>"
+    st.html(f'<style>{FAILURES_STYLE}</style><div class="failures" tabindex="0">{table}</div>')
     if len(rows) == FAILURES_SHOWN:
         st.caption(f"`exoveil surveys {survey_id} --json` lists them all.")
 
