@@ -1,7 +1,6 @@
 """Text as lines, lines as cells, and cells as numbers. Errors state just the cause."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +34,7 @@ def lines_of(text: str) -> list[str]:
         raise InputError("it is not UTF-8 text; save it as CSV (UTF-8)")
     if max(text.count("\n"), text.count("\r")) > MOST_LINES:
         raise InputError(f"it is longer than the limit of {MOST_LINES:,} lines")
-    return io.StringIO(text, newline="").readlines()
+    return re.findall(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text)
 
 
 def is_blank(line: str) -> bool:
