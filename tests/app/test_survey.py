@@ -191,7 +191,7 @@ def test_bad_files_are_recorded_with_their_causes_and_the_rest_go_on(folder, eac
     assert (ended.state, ended.done, ended.total) == (State.FINISHED, 14, 14)
     assert causes(ended) == {
         "empty.csv": "cannot be read",
-        "?.fits": "cannot be read",
+        r"\xff.fits": "cannot be read",
         "flat.csv": "cannot be searched",
     }
     assert results.failures(ended.id)[0].message.startswith("it ")
