@@ -23,6 +23,8 @@ screenshots: $(TOOLS)
 	$(BIN)/python docs/screenshots.py
 
 $(INSTALLED): requirements.txt pyproject.toml
+	@[ "$$(uname)" != Darwin ] || brew list libomp >/dev/null 2>&1 || \
+		echo "On a Mac, XGBoost needs OpenMP: brew install libomp"
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --requirement requirements.txt --editable .
 	touch $@
