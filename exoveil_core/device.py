@@ -24,13 +24,14 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
 
 @cache
 def gpu_fault() -> str | None:
-    """Why a GPU that torch lists cannot be used; None if it can, or there is none. Logged once.
+    """A sentence, logged once, on why the GPU cannot be used; None if it can, or there is none.
 
     torch also lists cards that are too old for its build, and fails only when a kernel runs.
     """
-    if fault := _fault_of("cuda") if torch.cuda.is_available() else None:
-        log.warning("The GPU cannot search (%s), so the CPU is used.", fault)
-    return fault
+    if not torch.cuda.is_available() or not (fault := _fault_of("cuda")):
+        return None
+    log.warning(notice := f"The GPU cannot search ({fault}), so the CPU is used.")
+    return notice
 
 
 def _fault_of(name: str | torch.device) -> str | None:

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from exoveil_app.workflows.search.detecting import load_detector
+from exoveil_app.workflows.search.detecting import device_notices, load_detector
 from exoveil_app.workflows.survey import cluster
 from exoveil_core import InputError, device
 
@@ -19,3 +19,10 @@ def test_the_app_s_searches_and_surveys_go_to_the_device_that_was_set(monkeypatc
     assert cluster.Cluster().device == "cuda:99"
     with pytest.raises(InputError, match="'cuda:99' cannot search"):
         load_detector()
+
+
+@pytest.mark.parametrize(("setting", "notices"), [("auto", ["Too old."]), ("cpu", [])])
+def test_the_app_tells_of_a_gpu_that_it_passed_over(monkeypatch, setting, notices):
+    monkeypatch.setenv("EXOVEIL_DEVICE", setting)
+    monkeypatch.setattr(device, "gpu_fault", lambda: "Too old.")
+    assert device_notices() == notices

@@ -10,7 +10,7 @@ from exoveil_app.widgets.search.session import StarOnScreen, bench
 from exoveil_app.widgets.search.sources import Reader, show_problems
 from exoveil_app.widgets.signing_in import actor
 from exoveil_app.wording.readings import was_read_otherwise
-from exoveil_app.workflows.search.detecting import load_detector, search_star
+from exoveil_app.workflows.search.detecting import device_notices, load_detector, search_star
 from exoveil_app.workflows.search.inputs import build_example
 from exoveil_app.workflows.search.queueing import enqueue, withdraw
 from exoveil_core import InputError, LightCurve
@@ -73,6 +73,7 @@ def _search(read: Reader, problems: list[str]) -> list[StarOnScreen]:
         except InputError as refusal:
             problems.append(str(refusal))
             return []
+        problems += device_notices()
         device = str(detector.device).upper()
         for done, curve in enumerate(curves):
 

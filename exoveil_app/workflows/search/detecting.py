@@ -75,6 +75,13 @@ def read_detector(folder: Path | None, device: str) -> "Detector":
     return Detector.load(folder, device=device) if folder else Detector.pretrained(device=device)
 
 
+def device_notices() -> list[str]:
+    """What to tell somebody whose search was left to `auto`, and could not go to their GPU."""
+    from exoveil_core.device import gpu_fault  # brings torch
+
+    return [fault] if settings.device() == "auto" and (fault := gpu_fault()) else []
+
+
 def search_star(
     detector: "Detector", curve: LightCurve, *, progress: Callable[[float], None] | None = None
 ) -> Search:

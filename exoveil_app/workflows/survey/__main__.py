@@ -10,7 +10,8 @@ from exoveil_app.access import owner
 if __name__ == "__main__":
     starting.collect_garbage_later()
     # The workers inherit it, and the app stays quick.
-    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else 10)
+    process = psutil.Process()
+    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else process.nice() + 10)
     from exoveil_app.workflows.survey.cluster import Cluster
     from exoveil_app.workflows.survey.running import run
 
