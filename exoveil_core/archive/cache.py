@@ -29,9 +29,9 @@ class Cache:
             stored = json.loads(self._listing_file(name).read_bytes())
             if fresh and time.time() - stored["time"] > FRESH_SECONDS:
                 return None
-            star = Star(
-                **{k: tuple(v) if isinstance(v, list) else v for k, v in stored["star"].items()}
-            )
+            fields = stored["star"]
+            lists = {name: tuple(fields[name]) for name in fields.keys() - {"ra", "dec"}}
+            star = Star(**fields | lists)
             return Listing(name, star, tuple(Product(**p) for p in stored["products"]))
         except (OSError, ValueError, KeyError, TypeError):
             return None

@@ -2,7 +2,7 @@
 
 MAST answers a slow query by long polling: within 20 seconds it says EXECUTING, and the same request
 then goes on waiting for the same job. So a busy archive keeps talking, and silence means trouble.
-astroquery has no public way to limit that silence, or to ask a mirror.
+astroquery has no public way to limit that silence, so the API is called directly.
 """
 
 import json
@@ -106,7 +106,7 @@ class Mast:
         """Each request is retried by itself and unchanged, so MAST keeps what it has done."""
         polling = math.ceil(min(POLLING_SECONDS, self.timeout / 2))
         request = {"service": service, "params": params, "format": "json", "timeout": polling}
-        started, rows, page, pages = time.monotonic(), [], 1, 1
+        started, rows, page, pages = time.monotonic(), list[Row](), 1, 1
         self._say(f"Asking MAST for {what}")
         while page <= pages:
             asked = request | {"pagesize": PAGE_ROWS, "page": page}

@@ -56,19 +56,22 @@ class Pipeline:
         else:
             flux = columns.get("flux") if added else offered[0]
         time = columns.get(self.time) if self.time and not added else None
+        # lightkurve labels KEPSEISMIC's times as MJD, which would make them half a day late.
+        mislabelled = self.bjd_offset == REDUCED_JD and any("mjd" in c.unit for c in table.columns)
+        unit = self._unit(table, flux, offered) if flux and not flux.unit else None
         return replace(
             choices,
+            time_system=choices.time_system or (f"BJD-{REDUCED_JD}" if mislabelled else None),
             time_column=choices.time_column or (time.name if time else None),
             flux_column=choices.flux_column or (flux.name if flux else None),
-            unit=choices.unit
-            or (self._unit(table, flux, offered) if flux and not flux.unit else None),
+            unit=choices.unit or unit,
         )
 
     def rejects(self, table: RawTable) -> np.ndarray:
         """Which rows the pipeline's own flags condemn."""
-        bad = (
-            self.bad_rows(table) if self.bad_rows else np.zeros(table.columns[0].values.size, bool)
-        )
+        bad = np.zeros(table.columns[0].values.size, bool)
+        if self.bad_rows:
+            bad |= self.bad_rows(table)
         for name, bits in self.bad_bits.items():
             bad |= (_flags(table, name) & bits) != 0
         return bad

@@ -221,8 +221,9 @@ def test_lightkurve_reads_the_same_and_keeps_every_row_that_we_do(name, tmp_path
     assert good.sum() == ours.usable.sum()
     column = SAMPLES[name].columns[ours.sources[0].flux_column]
     np.testing.assert_allclose(theirs.flux.value[good], column[ours.usable], rtol=1e-6)
+    converted = from_lightkurve(theirs)
+    assert converted.time[-1] + converted.bjd_offset == pytest.approx(BJD[-1], rel=0, abs=1e-8)
     if name != "KEPSEISMIC":  # lightkurve leaves its mask behind
-        converted = from_lightkurve(theirs)
         np.testing.assert_allclose(converted.flux[converted.usable], ours.flux[ours.usable], 1e-6)
 
 
