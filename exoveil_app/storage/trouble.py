@@ -9,6 +9,10 @@ FULL = "the disk is full. Free some space and try again"
 READ_ONLY = "it or its disk is read-only"
 BUSY = "another task has been writing to it for a minute. Try again"
 DAMAGED = "the file is damaged, empty or no database. `exoveil restore` brings back a backup"
+GONE = (
+    "it is gone, but its latest changes are still in the -wal file. Put it back, or run "
+    "`exoveil restore`, or delete that file too and start afresh"
+)
 # By the start of SQLite's result code, or of PostgreSQL's SQLSTATE.
 CAUSES = {
     "SQLITE_FULL": FULL,

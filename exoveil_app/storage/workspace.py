@@ -177,6 +177,10 @@ def _open(url: URL) -> Workspace:
 
 def _create(file: Path) -> None:
     """It appears with its tables, so that a file without them is known to be damaged."""
+    log = Path(f"{file}-wal")
+    # SQLite would replay it into the new file. Look at it first: another process may be ahead.
+    if log.exists() and log.stat().st_size and not file.exists():
+        raise trouble.unusable(file, trouble.GONE)
     private.make_home()
     with TemporaryDirectory(prefix=".unfinished-", dir=file.parent) as folder:
         draft = Path(folder, file.name)

@@ -211,6 +211,15 @@ def test_a_truncated_database_is_neither_rebuilt_nor_backed_up(size, home):
     assert backups.listed(by=owner()) == []
 
 
+def test_the_log_of_a_deleted_database_is_not_replayed_into_a_new_one(home, tmp_path):
+    invited("vetter-1", Role.VETTER)
+    backup = backups.back_up(tmp_path, by=owner())
+    workspace.database_file().unlink()
+    assert "-wal file" in run("team", "list").stderr
+    assert not workspace.database_file().exists()
+    assert "Restored" in run("restore", backup).stdout
+
+
 def test_no_other_account_can_read_the_database_or_a_backup(home, tmp_path):
     invited("vetter-1", Role.VETTER)
     for path in (home, *home.iterdir(), backups.back_up(tmp_path, by=owner())):
