@@ -11,7 +11,7 @@ REFUSAL = "history is append-only"
 
 @contextmanager
 def rewritable(connection: Connection) -> Iterator[None]:
-    """For a migration or a restore. If it fails, the rollback brings the triggers back."""
+    """To migrate, restore or rename. If it fails, the rollback brings the triggers back."""
     run, is_sqlite = connection.exec_driver_sql, connection.dialect.name == "sqlite"
     if is_sqlite:
         for table in APPEND_ONLY:

@@ -1,16 +1,17 @@
 """Votes on their way between computers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, func, insert, null, select, union
+from sqlalchemy import Row, bindparam, delete, func, insert, null, select, union, update
 from sqlalchemy.orm import Session
 
 from db.batches import in_batches
 from db.blindness import withheld_from
 from db.consensus import label_of
 from db.exports import histories
+from db.history import rewritable
 from db.tables import Candidate, Fingerprint, Star, Vote
 from db.tables.rounds import TrailEntry
 from db.tables.signals import WaitingVote
@@ -67,10 +68,18 @@ def add_to_history(session: Session, found: Mapping[WaitingVote, Candidate], mod
     # Undo would take back the imported vote in place of the one that it names.
     buried = delete(TrailEntry).filter_by(candidate_id=bindparam("on"), vetter=bindparam("by"))
     run(buried, [{"on": row.id, "by": vote.vetter} for vote, row in found.items()])
-    rows = {row.id: row for row in found.values()}
-    for some in in_batches(rows):
-        for candidate_id, history in histories(session, Candidate.id.in_(some)).items():
-            rows[candidate_id].label = label_of(history)
+    _relabel(session, set(found.values()))
+
+
+def rename(session: Session, old: str, new: str) -> None:
+    """Correct the name that an import gave somebody. Nothing else in history can be changed."""
+    run, theirs = session.connection().execute, select(Vote.candidate_id).filter_by(vetter=old)
+    candidates = session.scalars(select(Candidate).where(Candidate.id.in_(theirs))).all()
+    run(delete(TrailEntry).filter_by(vetter=new).where(TrailEntry.candidate_id.in_(theirs)))
+    with rewritable(session.connection()):
+        for table in (Vote, WaitingVote, Account):
+            run(update(table).filter_by(vetter=old).values(vetter=new))
+    _relabel(session, candidates)
 
 
 def stored_acts(session: Session) -> dict[str, Row[*tuple[Any, ...]]]:
@@ -87,8 +96,8 @@ def stored_acts(session: Session) -> dict[str, Row[*tuple[Any, ...]]]:
 
 
 def accounts(session: Session) -> dict[str, str]:
-    """By vetter."""
-    return dict(session.execute(select(Account.vetter, Account.key)).all())
+    """The name here of each account that an import has brought."""
+    return dict(session.execute(select(Account.key, Account.vetter).order_by(Account.key)).all())
 
 
 def first_cast_here(session: Session, vetter: str) -> str | None:
@@ -126,3 +135,10 @@ def portable_votes(session: Session, seen_by: str) -> Sequence[Row[*tuple[Any, .
     )
     query = query.join_from(Vote, Candidate).join(Star).where(~withheld_from(seen_by))
     return session.execute(query).all()
+
+
+def _relabel(session: Session, candidates: Iterable[Candidate]) -> None:
+    rows = {row.id: row for row in candidates}
+    for some in in_batches(rows):
+        for candidate_id, history in histories(session, Candidate.id.in_(some)).items():
+            rows[candidate_id].label = label_of(history)

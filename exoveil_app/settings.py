@@ -17,9 +17,13 @@ def user() -> str:
     return os.environ.get("EXOVEIL_USER") or getpass.getuser()
 
 
-def user_is_a_login() -> bool:
-    """And not a name that was chosen, so somebody on another computer may have it too."""
-    return not os.environ.get("EXOVEIL_USER")
+def login() -> str | None:
+    """A name that people on other computers may have too. None if the user has chosen it."""
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # as in a container
+        return None
+    return None if name == os.environ.get("EXOVEIL_USER") else name
 
 
 def mast_server() -> str | None:

@@ -50,5 +50,5 @@ class Account(Base):
 
     __tablename__ = "accounts"
 
-    vetter: Mapped[str] = mapped_column(primary_key=True)
-    key: Mapped[str] = mapped_column(unique=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    vetter: Mapped[str]  # who may have several, from several computers

@@ -87,6 +87,15 @@ def import_labels(file: Annotated[Path, Argument(help="From `exoveil labels expo
     print(labels.import_labels(file, by=owner()).summary)
 
 
+@labels.command()
+def claim(tag: Annotated[str, Argument(help="As the import printed it, such as 48442f.")]) -> None:
+    """Say that votes which an import took for a namesake's are your own."""
+    from exoveil_app.workflows.candidates import labels
+
+    _require_database()
+    print(printable(f"The votes of {labels.claim(tag, by=owner())} are now {owner().name}'s."))
+
+
 def _chosen(option: str, words: Words, choices: dict) -> list:
     for word in words or ():
         if word.lower() not in choices:

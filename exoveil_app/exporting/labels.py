@@ -74,7 +74,13 @@ def read_labels(content: bytes) -> dict[int, dict[str, Any]]:
             raise InputError(f"line {line} {cause}") from None
         if "account" not in sheet.keys and not votes[line]["is_typed"]:
             votes[line]["account"] = None
-    _keep_order([vote for vote in votes.values() if vote["is_typed"]])
+    typed = [vote for vote in votes.values() if vote["is_typed"]]
+    owners = {vote["account"]: vote["vetter"] for vote in votes.values() if not vote["is_typed"]}
+    for vote in typed:  # which may be an exported row, copied and changed
+        vote["round_started"] = None
+        if owners.get(vote["account"], vote["vetter"]) != vote["vetter"]:
+            vote["account"] = ""
+    _keep_order(typed)
     return votes
 
 

@@ -1,3 +1,4 @@
+import csv
 import sys
 
 import numpy as np
@@ -29,6 +30,18 @@ def write_csv(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def add_changed_copy():
+    """To a file of labels: its last row, as a new vote."""
+
+    def add(file, **changes):
+        *_, last = csv.DictReader(file.read_text("utf-8-sig").splitlines())
+        with file.open("a", newline="") as saved:
+            csv.writer(saved).writerow((last | {"id": "", "cast_at": ""} | changes).values())
+
+    return add
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from db import copying
 from db.consensus import LABEL_OF_WORD, standing
 from db.tables import Candidate, Label
+from exoveil_app import settings
 from exoveil_app.access import Actor, NotAllowed, Role, owner
 from exoveil_app.exporting.spreadsheets import guarded, unguarded
 from exoveil_app.storage import workspace
@@ -209,7 +210,7 @@ def test_two_computers_with_one_login_are_two_people(at_laptop, tmp_path, their_
         merged = labels.import_labels(file, by=owner())
         (other,) = set(ballot(1)) - {"ubuntu"}
         assert ballot(1) == {"ubuntu": Label.PLANET, other: label}
-        assert (other.removeprefix("ubuntu") in merged.summary) == (label is Label.BINARY)
+        assert (other.removeprefix("ubuntu ") in merged.summary) == (label is Label.BINARY)
 
     file = exported(tmp_path / "mine.csv")
     at_laptop("theirs", their_computer)
@@ -243,6 +244,59 @@ def test_ones_own_file_never_doubles_ones_vote(at_laptop, tmp_path, monkeypatch,
     at_laptop("mine", "a")
     labels.import_labels(file, by=owner())
     assert ballot(2) == {"ubuntu": Label.BINARY}
+
+
+@pytest.mark.parametrize("old_computer", "ab")
+def test_who_votes_before_importing_their_own_file_can_claim_it(
+    each_database, at_laptop, exoveil, tmp_path, monkeypatch, old_computer
+):
+    def at_old():
+        monkeypatch.delenv("EXOVEIL_DATABASE_URL", raising=False)
+        at_laptop("old", old_computer)
+
+    def at_new():
+        monkeypatch.setenv("EXOVEIL_DATABASE_URL", url)
+        at_laptop("new", "a")
+
+    url, file = settings.database_url() or "", tmp_path / "labels.csv"
+    at_old()
+    vote(1, Label.PLANET, "ubuntu")
+    exported(file)
+    at_new()
+    vote(1, Label.BINARY, "ubuntu")
+    command = exoveil("labels", "import", file).partition("run: exoveil ")[2].split()
+    assert labelling.candidate(1).label is Label.DISPUTED
+    assert "are now ubuntu's" in exoveil(*command)
+    assert (ballot(1), labelling.candidate(1).label) == ({"ubuntu": Label.BINARY}, Label.BINARY)
+    assert "No import" in exoveil(*command, refused=True)
+
+    for sit, then, label in (at_new, at_old, Label.OTHER), (at_old, at_new, Label.UNSURE):
+        sit()
+        vote(2, label, "ubuntu")
+        exported(file)
+        then()
+        labels.import_labels(file, by=owner())
+        assert [ballot(1), ballot(2)] == [{"ubuntu": Label.BINARY}, {"ubuntu": label}]
+
+
+def test_votes_under_a_login_stay_ones_own_once_a_name_is_chosen(at_laptop, tmp_path, monkeypatch):
+    at_laptop("theirs", "b")
+    vote(1, Label.BINARY, "ubuntu")
+    file = exported(tmp_path / "theirs.csv")
+    at_laptop("mine", "a")
+    vote(1, Label.PLANET, "ubuntu")
+    monkeypatch.setenv("EXOVEIL_USER", "vetter-1")
+    (tag,) = labels.import_labels(file, by=owner()).namesakes
+    assert ballot(1) == {"ubuntu": Label.PLANET, f"ubuntu ({tag})": Label.BINARY}
+
+
+def test_a_row_that_was_copied_for_somebody_else_is_theirs(at_laptop, tmp_path, add_changed_copy):
+    at_laptop("mine", "a")
+    vote(1, Label.PLANET, "ubuntu")
+    file = exported(tmp_path / "mine.csv")
+    add_changed_copy(file, vetter="vetter-1", label="binary")
+    labels.import_labels(file, by=owner())
+    assert ballot(1) == {"ubuntu": Label.PLANET, "vetter-1": Label.BINARY}
 
 
 def test_a_name_in_another_case_is_no_second_vote(each_database, tmp_path):

@@ -19,7 +19,7 @@ from exoveil_app.storage import workspace
 from exoveil_app.workflows.candidates import labels
 from exoveil_app.workflows.rounds import board, organising, voting
 from exoveil_app.workflows.rounds.plans import Plan
-from exoveil_app.workflows.team import membership
+from exoveil_app.workflows.team import backups, membership
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from tests.signals import add_star
@@ -148,6 +148,30 @@ def test_later_votes_can_dispute_a_rounds_result_and_never_overturn_it():
     assert board.disputes(round_, by=owner()) == board.Disputes(0, 0, 1)
 
 
+@pytest.mark.parametrize("source", ["a changed row", "a restored copy"])
+def test_no_import_adds_to_a_rounds_blind_votes(
+    each_database, tmp_path, monkeypatch, add_changed_copy, source
+):
+    (number,) = add_star("KIC 1", [100])
+    round_, file = start([number]), tmp_path / "labels.csv"
+    voting.cast(round_.id, 1, P, by=ONE)
+    backup = backups.back_up(tmp_path, by=owner())
+    voting.cast(round_.id, 1, E, by=TWO)
+    organising.close(round_.id, by=owner())
+    with monkeypatch.context() as elsewhere:
+        if source == "a restored copy":
+            elsewhere.setenv("EXOVEIL_HOME", str(tmp_path / "elsewhere"))
+            elsewhere.delenv("EXOVEIL_DATABASE_URL", raising=False)
+            backups.restore(backup, by=owner())
+            voting.cast(round_.id, 1, P, by=TWO)
+        file.write_bytes(labels.export_labels(by=owner()))
+    if source == "a changed row":
+        add_changed_copy(file, label="planet")
+    assert labels.import_labels(file, by=owner()).added == 1
+    assert label(number) is Label.DISPUTED
+    assert_rows_follow_from_history()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_no_later_act_changes_a_closed_round(tmp_path, seed):
     draw, ids = random.Random(seed), add_star("KIC 1", range(100, 600, 100))
@@ -209,7 +233,7 @@ def assert_rows_follow_from_history():
                 assert item.votes == len(blind)
 
 
-def test_an_older_round_is_upgraded_to_its_first_votes(each_database, home):
+def test_an_older_round_is_upgraded_to_its_first_votes_but_for_slips(each_database, home):
     home.mkdir(exist_ok=True)
     old = Database(workspace.url())
     old.migrate("0007")
@@ -218,9 +242,10 @@ def test_an_older_round_is_upgraded_to_its_first_votes(each_database, home):
             session.connection().exec_driver_sql(statement)
     old.engine.dispose()
     stands = board.board(organising.find(1), by=owner())
-    assert stands.consensus == {Label.DISPUTED: 1, P: 2}
-    assert [person.votes for person in stands.people] == [3, 3]
-    assert [label(number) for number in (1, 2, 3)] == [Label.DISPUTED, P, Label.DISPUTED]
+    assert stands.consensus == {Label.DISPUTED: 2, P: 3}
+    assert [person.votes for person in stands.people] == [5, 4]
+    disputed = Label.DISPUTED
+    assert [label(number) for number in range(1, 6)] == [disputed, P, disputed, P, disputed]
     assert_rows_follow_from_history()
 
 
@@ -237,7 +262,8 @@ def test_the_released_database_keeps_its_rounds_and_labels(shared_data, home):
 
 
 WHEN = "'2026-01-01 00:00:{:02}.000000'"
-# On the first, b went over to a. On the second, b's vote was undone. The third had been decided.
+# By candidate: b went over to a; b undid a slip and skipped; it had been decided; b undid a slip
+# and voted again; b did the same, but had had the time to look.
 OLD_ROUND = [
     "INSERT INTO stars (id, name, simulated, time_label, revision, created_at) "
     f"VALUES (1, 'star', true, 'days', 0, {WHEN.format(0)})",
@@ -245,32 +271,33 @@ OLD_ROUND = [
         "INSERT INTO candidates (id, star_id, time, duration, depth, snr, score, false_alarm_rate, "
         "is_candidate, model_id, promise, lottery, label, created_at) "
         f"VALUES ({n}, 1, {n}, 1, 0.01, 9, 0.5, 0, true, 1, 0, 0.5, '{label}', {WHEN.format(0)})"
-        for n, label in enumerate(["PLANET", "PLANET", "BINARY"], 1)
+        for n, label in enumerate(["PLANET", "PLANET", "BINARY", "PLANET", "PLANET"], 1)
     ),
     "INSERT INTO rounds (id, name, created_by, votes_each, open_to_all, is_practice, "
     "shows_verdict, is_anonymous, created_at, closed_at) "
-    f"VALUES (1, 'Old', 'c', 2, true, false, false, false, {WHEN.format(2)}, {WHEN.format(30)})",
+    f"VALUES (1, 'Old', 'c', 2, true, false, false, false, {WHEN.format(2)}, {WHEN.format(59)})",
     "INSERT INTO round_items (id, round_id, position, candidate_id, votes) "
-    "VALUES (1, 1, 1, 1, 2), (2, 1, 2, 2, 1), (3, 1, 3, 3, 2)",
+    "VALUES (1, 1, 1, 1, 2), (2, 1, 2, 2, 1), (3, 1, 3, 3, 2), (4, 1, 4, 4, 2), (5, 1, 5, 5, 2)",
     *(
         "INSERT INTO round_assignments (item_id, vetter, label, first_label, touched_at) "
-        f"VALUES ({held}, {WHEN.format(20)})"
+        f"VALUES ({held}, {WHEN.format(50)})"
         for held in (
-            *(f"{n}, 'a', 'PLANET', 'PLANET'" for n in (1, 2, 3)),
-            *("1, 'b', 'PLANET', 'BINARY'", "2, 'b', NULL, 'PLANET'", "3, 'b', 'PLANET', 'PLANET'"),
+            *(f"{n}, 'a', 'PLANET', 'PLANET'" for n in range(1, 6)),
+            *(f"{n}, 'b', 'PLANET', 'BINARY'" for n in (1, 4, 5)),
+            *("2, 'b', NULL, 'BINARY'", "3, 'b', 'PLANET', 'PLANET'"),
         )
     ),
     *(
         "INSERT INTO votes (candidate_id, vetter, label, is_undo, is_decision, note, model_id, "
-        f"uid, created_at) VALUES ({vote}, '', 1, '{second}', {WHEN.format(second)})"
-        for second, vote in enumerate(
+        f"uid, created_at) VALUES ({vote}, '', 1, '{step}', {WHEN.format(2 * step)})"
+        for step, vote in enumerate(
             [
-                "3, 'a', 'PLANET', false, false",
                 "3, 'c', 'BINARY', false, true",
-                *(f"{n}, 'a', 'PLANET', false, false" for n in (1, 2, 3)),
-                "1, 'b', 'BINARY', false, false",
-                *(f"{n}, 'b', 'PLANET', false, false" for n in (1, 2, 3)),
-                "2, 'b', NULL, true, false",
+                "5, 'b', 'BINARY', false, false",
+                *(f"{n}, 'a', 'PLANET', false, false" for n in range(1, 6)),
+                *(f"{n}, 'b', 'BINARY', false, false" for n in (1, 2, 4)),
+                *(f"{n}, 'b', NULL, true, false" for n in (2, 4, 5)),
+                *(f"{n}, 'b', 'PLANET', false, false" for n in (1, 3, 4, 5)),
             ]
         )
     ),

@@ -1,8 +1,9 @@
 """Labels out and in as CSV, so that the work of two computers merges.
 
 A name that somebody chose is one person everywhere. A login is not, since many computers have an
-"ubuntu", so votes under one travel with its account. That follows from the first vote cast there,
-and so outlives a restore or a move; with it goes the computer, which knows a fresh home's owner.
+"ubuntu". So votes under a login carry an account, "login-COMPUTER-PERSON". PERSON is a hash of the
+first vote that they cast, which a restore or a move keeps. COMPUTER lets a new home, which has no
+such vote yet, know its owner's old file. Whoever is still taken for a stranger can `claim` theirs.
 """
 
 import platform
@@ -18,7 +19,7 @@ from typing import Any
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
-from db import people, waiting
+from db import people, rounds, waiting
 from db.batches import in_batches
 from db.consensus import standing
 from db.exports import histories
@@ -56,13 +57,16 @@ class Merged:
                 f" Kept {self.waiting:,} whose candidates are not stored here: "
                 "they count as soon as a search finds those."
             )
-        for tag in self.namesakes:
-            summary += f" Two people have one login, so the newcomer's name ends in {tag}."
         if self.outdated:
             lines = ", ".join(map(str, self.outdated[:LINES_NAMED]))
             summary += (
                 f" Later votes have replaced {count(len(self.outdated), 'typed vote')} (line "
                 f"{lines}). To cast one again, give it the present time as its cast_at."
+            )
+        for tag in self.namesakes:
+            summary += (
+                f"\nTwo people have one login, so the newcomer's name ends in ({tag}). "
+                f"If that is you, run: exoveil labels claim {tag}"
             )
         return summary
 
@@ -70,7 +74,8 @@ class Merged:
 def export_labels(*, by: Actor) -> bytes:
     labelling.reveal(by=by)
     with workspace.database().reading() as session:
-        accounts, acts = _accounts(session), stored.portable(session, by.name)
+        names, acts = _names(session), stored.portable(session, by.name)
+    accounts = {name: account for account, name in names.items()}
     return write_labels(act | {"account": accounts.get(act["vetter"])} for act in acts)
 
 
@@ -95,12 +100,28 @@ def import_labels(path: Path, *, by: Actor) -> Merged:
         _respell(session, list(rows.values()), by)
         _guess_account(list(rows.values()), known)
         namesakes = _tell_apart(session, list(new.values()))
+        _keep_out_of_rounds(session, list(new.values()))
         if new:
             session.connection().execute(insert(WaitingVote), list(new.values()))
         stored.adopt(session)
         left = {vote.uid for vote in waiting.all_waiting(session)} & set(new)
         outdated = _outdated(session, rows)
     return Merged(len(new) - len(left), len(left), len(rows) - len(new), namesakes, outdated)
+
+
+def claim(tag: str, *, by: Actor) -> str:
+    """Make these imported votes this person's own, and those that follow. Returns their old name.
+
+    `tag` is what an import put in brackets after a login that it took for somebody else's.
+    """
+    require(by, Role.LEAD)
+    ending = f" ({tag.strip('()')})"
+    with workspace.database().writing() as session:
+        for name in waiting.accounts(session).values():
+            if name.endswith(ending):
+                waiting.rename(session, name, by.name)
+                return name
+    raise InputError(f"No import has given anybody a name that ends in{ending}.")
 
 
 def waiting_count() -> int:
@@ -117,8 +138,8 @@ def _respell(session: Session, acts: list[Act], by: Actor) -> None:
 
 
 def _guess_account(acts: list[Act], known: Mapping[str, Any]) -> None:
-    """A file with no accounts holds all of somebody's votes: if none is ours, they are not us."""
-    login = _login()
+    """A file from before accounts holds all its writer's votes. If it is ours, some are here."""
+    login = settings.login()
     theirs = [act for act in acts if act["account"] is None and act["vetter"] == login]
     names_here = {known[act["uid"]].vetter for act in theirs if act["uid"] in known}
     if theirs and login not in names_here:
@@ -129,23 +150,30 @@ def _guess_account(acts: list[Act], known: Mapping[str, Any]) -> None:
 
 def _tell_apart(session: Session, acts: list[Act]) -> tuple[str, ...]:
     """A name goes to the first account that comes with it. Returns the tags added for the rest."""
-    accounts, by_account, tags = _accounts(session), defaultdict(list), []
+    names, by_account, tags = _names(session), defaultdict(list), []
     for act in (act for act in acts if act["account"]):
         by_account[act["account"]].append(act)
     for account, theirs in by_account.items():
         _, computer, person = account.split("-")
-        name = next((name for name, key in accounts.items() if key.endswith(person)), None)
+        name = next((name for key, name in names.items() if key.endswith(person)), None)
         if name is None:
-            tag = f"({person[:6]})"
-            name = theirs[0]["vetter"].removesuffix(f" {tag}")
-            if name in accounts or (name == _login() and computer != _computer()):
-                name = f"{name} {tag}"
+            tag = person[:6]
+            name = theirs[0]["vetter"].removesuffix(f" ({tag})")
+            if name in names.values() or (name == settings.login() and computer != _computer()):
+                name = f"{name} ({tag})"
                 tags.append(tag)
-            accounts[name] = account
-            session.merge(Account(vetter=name, key=account))
+            names[account] = name
+            session.add(Account(key=account, vetter=name))
         for act in theirs:
             act["vetter"] = name
     return tuple(tags)
+
+
+def _keep_out_of_rounds(session: Session, acts: list[Act]) -> None:
+    """A round of ours counts the votes cast here, and none from a restored copy of itself."""
+    ours = {round_.created_at for round_ in rounds.newest_first(session)}
+    for act in (act for act in acts if act["round_started"] in ours):
+        act["round_started"] = None
 
 
 def _outdated(session: Session, rows: dict[int, Act]) -> tuple[int, ...]:
@@ -164,15 +192,11 @@ def _outdated(session: Session, rows: dict[int, Act]) -> tuple[int, ...]:
     return tuple(sorted(line for (n, by), (line, label) in last.items() if now[n].get(by) != label))
 
 
-def _accounts(session: Session) -> dict[str, str]:
-    """By vetter: the imported ones, and this computer's own once it has a vote."""
-    login, imported = _login(), waiting.accounts(session)
+def _names(session: Session) -> dict[str, str]:
+    """By account: this login once it has a vote, then the imported. An export gives their last."""
+    login, imported = settings.login(), waiting.accounts(session)
     first = login and waiting.first_cast_here(session, login)
-    return {login: _account(first)} | imported if login and first else imported
-
-
-def _login() -> str | None:
-    return settings.user() if settings.user_is_a_login() else None
+    return {_account(first): login} | imported if login and first else imported
 
 
 def _account(first_uid: str) -> str:
