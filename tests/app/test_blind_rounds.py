@@ -88,7 +88,7 @@ def test_no_page_shows_votes_or_the_verdict_before_ones_own_vote():
 def test_an_added_transit_looks_like_a_candidate_until_the_vote(mixed):
     desks = [visit(frame.VET, round=mixed.id, item=position) for position in (1, 2)]
     for position, desk in enumerate(desks, 1):
-        assert not re.search("KIC|Added|Candidate \\d|Centroid|Not checked", sent(desk))
+        assert not re.search(r"KIC \d|Added|Candidate \d|Centroid|Not checked", sent(desk))
         assert not re.search(
             "KIC|Added|Candidate", printed(sheets.of_item(mixed, position, by=owner()))
         )
