@@ -5,15 +5,17 @@ from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import JSON, URL, Connection, MetaData, Table, func, select
+from sqlalchemy import JSON, URL, Connection, MetaData, Table, func, select, text
 from sqlalchemy.exc import NoSuchTableError
+from sqlalchemy.orm import Session
 
-from db import history, revisions
+from db import history, people, revisions
 from db.database import Database
 from db.engines import read_sqlite
 
 ROWS_AT_ONCE = 200  # a row may hold a light curve
 SMALLEST_PAGE = 512  # bytes
+BACKUP_MARK = 1  # in a field of SQLite's header that is the application's to use
 
 
 def sqlite_url(file: Path) -> URL:
@@ -36,6 +38,22 @@ def snapshot(database: Database, file: Path) -> None:
                 copy.engine.dispose()
     with closing(sqlite3.connect(file)) as target:
         target.execute("PRAGMA journal_mode = DELETE")  # so it opens on a read-only disk
+        target.execute(f"PRAGMA user_version = {BACKUP_MARK}")
+
+
+def take_into_use(database: Database) -> None:
+    """If this SQLite file is a backup that was copied into place, end its links like a restore."""
+
+    def is_marked(session: Session) -> bool:
+        return bool(session.scalar(text("PRAGMA user_version")) == BACKUP_MARK)
+
+    with database.reading() as session:
+        if not is_marked(session):
+            return
+    with database.writing() as session:
+        if is_marked(session):  # another process may have been first
+            people.end_all_access(session)
+            session.execute(text("PRAGMA user_version = 0"))
 
 
 def copy_file(original: Path, file: Path) -> None:

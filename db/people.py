@@ -1,7 +1,7 @@
 """The team, and its sign-ins."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -31,6 +31,15 @@ def sign_out(session: Session, token_hash: str) -> None:
     session.execute(delete(SignIn).where(SignIn.token_hash == token_hash))
 
 
-def sign_out_everywhere(session: Session, person: Person, *, but: str | None = None) -> None:
-    """`but` is the hash of a token that stays."""
+def end_access(session: Session, person: Person, *, but: str | None = None) -> None:
+    """Their link, their way in by OIDC, and their sign-ins `but` the one with that hash."""
+    person.link_hash, person.link_changed_at = None, datetime.now(UTC)
     session.execute(delete(SignIn).where(SignIn.person_id == person.id, SignIn.token_hash != but))
+
+
+def end_all_access(session: Session) -> list[str]:
+    """For when nobody can know who has been revoked. Returns the names of those who had any."""
+    members = [person for person in everyone(session) if not person.revoked]
+    for person in members:
+        end_access(session, person)
+    return [person.name for person in members]

@@ -172,7 +172,8 @@ def _open(url: URL) -> Workspace:
         raise trouble.unusable(file, trouble.known_cause(error) or error) from error
     for path in (backups.folder(), *(Path(f"{file}{part}") for part in SQLITE_PARTS)):
         private.close_to_others(path)
-    return Workspace(url)
+    copying.take_into_use(opened := Workspace(url))
+    return opened
 
 
 def _create(file: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from db import copying
 from exoveil_app.access import Role, SignedOut, owner
 from exoveil_app.storage import workspace
 from exoveil_app.workflows.team import backups, membership, signing_in
@@ -136,9 +137,10 @@ def test_when_revocations_are_lost_no_link_survives_a_restore(loss, home, tmp_pa
     leaver = membership.invite("lead-2", Role.LEAD, email="lead-2@example.org", by=owner())
     cookie = signing_in.by_link(leaver.token)
     backup = backups.back_up(tmp_path, by=owner())
+    copying.copy_file(workspace.database_file(), stale := tmp_path / "stale")
     membership.revoke("lead-2", by=owner())
     if loss == "stale copy":
-        stale, backup = backup, backups.back_up(tmp_path, by=owner())
+        backup = backups.back_up(tmp_path, by=owner())
     workspace.database().engine.dispose()
     file = workspace.database_file()
     {
@@ -159,6 +161,24 @@ def test_when_revocations_are_lost_no_link_survives_a_restore(loss, home, tmp_pa
     assert signing_in.who(signing_in.by_link(token)) == lead.actor
     assert printed.endswith("lets them in:\n  lead-2\n")
     assert ("is kept in" in printed) is (loss not in ("deleted", "another home"))
+
+
+def test_a_backup_that_is_copied_into_place_ends_its_links_once(vote_noting, database):
+    if not database.is_sqlite:
+        pytest.skip("PostgreSQL has no file to replace")
+    vote_noting("early")
+    lead, leaver = membership.first_lead(), invited("vetter-1", Role.VETTER)
+    cookie, backup = signing_in.by_link(leaver.token), backups.back_up(by=owner())
+    membership.revoke("vetter-1", by=owner())
+    database.engine.dispose()
+    shutil.copy(backup, workspace.database_file())
+    workspace._open.cache_clear()  # as a new process would
+    assert_signs_nobody_in(signing_in.by_link, leaver.token)
+    assert_signs_nobody_in(signing_in.who, cookie)
+    token = membership.first_lead().token
+    workspace._open.cache_clear()
+    assert signing_in.who(signing_in.by_link(token)) == lead.actor
+    assert writers.stored_notes() == ["early"]
 
 
 def test_a_strangers_backup_neither_joins_nor_ends_a_team(tmp_path, monkeypatch):

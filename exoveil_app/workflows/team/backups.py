@@ -94,7 +94,8 @@ def _replace_with(backup: Database, record: Restore) -> Restored:
             kept = backups.write(live, backups.new_name(REPLACED))
         copying.replace_rows(old.connection(), session.connection(), but=LEFT_ALONE)
         shut_out = _merge_teams(old, session)
-        lead = membership.ensure_lead(session) if shut_out else None
+        any_revoked = any(person.revoked for person in people.everyone(session))
+        lead = membership.ensure_lead(session) if any_revoked else None
         session.add(record)
     live.restores()
     others = [name for name in shut_out if not lead or name != lead.actor.name]
@@ -111,10 +112,7 @@ def _merge_teams(old: Session, session: Session) -> list[str]:
     emails, theirs = {person.email for person in team.values()}, people.everyone(old)
     shut_out = []
     if any(_is_later(person, team.get(plain(person.name))) for person in theirs):
-        for person in team.values():
-            if not person.revoked:
-                shut_out.append(person.name)
-                membership.end_access(session, person)
+        shut_out = people.end_all_access(session)
     for person in theirs:
         if plain(person.name) not in team:
             if not person.revoked:

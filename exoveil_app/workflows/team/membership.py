@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from sqlalchemy.orm import Session
 
@@ -85,13 +84,7 @@ def change_email(name: str, email: str, *, by: Actor) -> None:
 def revoke(name: str, *, by: Actor) -> None:
     """Their votes stay."""
     with _changing(name, by) as (session, person):
-        end_access(session, person)
-
-
-def end_access(session: Session, person: Person, keeping: str | None = None) -> None:
-    """Their link, their sign-ins, and their way in by OIDC."""
-    person.link_hash, person.link_changed_at = None, datetime.now(UTC)
-    people.sign_out_everywhere(session, person, but=keeping and tokens.hashed(keeping))
+        people.end_access(session, person)
 
 
 def first_lead() -> Invitation | None:
@@ -143,7 +136,7 @@ def _give_link(session: Session, person: Person, keeping: str | None = None) -> 
     was_revoked = person in session and person.revoked
     session.add(person)
     session.flush()
-    end_access(session, person, keeping)
+    people.end_access(session, person, but=keeping and tokens.hashed(keeping))
     token = tokens.new()
     person.link_hash = tokens.hashed(token)
     return Invitation(as_actor(person), token, was_revoked)
