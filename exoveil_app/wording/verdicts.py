@@ -34,6 +34,7 @@ MEASURES = {
 QUESTIONS = {"transit_auc": "transit or not", "planet_auc": "planet or not"}
 BETTER, WORSE, MIXED = "better", "worse", "better and worse"
 NOISE, TOO_FEW = "within the noise", "too few labels to tell"
+TOO_FEW_STARS = "too few stars to tell"
 
 
 def chances(probabilities: Sequence[float]) -> str:
@@ -113,11 +114,14 @@ def headline(test: dict[str, Any]) -> tuple[str, str]:
         return TOO_FEW, "No label is on a held-out star yet."
     size = f"{count(test['events'], 'event')} on {count(test['stars'], 'star')}"
     areas = {name: one for name in QUESTIONS if (one := test["measures"][name])["new"] is not None}
-    lacking = "".join(
-        f" For {question}, it has {_lack(one)}."
+    lacks = {
+        question: _lack(one)
         for name, question in QUESTIONS.items()
         if (one := test["measures"][name])["interval"] is None
-    )
+    }
+    lacking = "".join(f" For {question}, it has {lack}." for question, lack in lacks.items())
+    if list(lacks.values()) == [TOO_FEW_STARS] * len(QUESTIONS):
+        lacking = f" That is {TOO_FEW_STARS}."
     if not areas:
         return TOO_FEW, f"{size}, which are all of one kind.{lacking}"
     changes = (
@@ -161,8 +165,9 @@ def _lack(measure: dict[str, Any]) -> str:
     if "scarcest" not in measure:  # compared by a release that did not record it
         return TOO_FEW
     labels, stars = measure["scarcest"]
-    where = "" if labels == "stars" else f" (on {count(stars, 'star')})"
-    return f"too few {labels} to tell{where}" if stars else f"no {labels}"
+    if labels == "stars":
+        return TOO_FEW_STARS
+    return f"too few {labels} to tell (on {count(stars, 'star')})" if stars else f"no {labels}"
 
 
 def _percent(probability: float) -> str:

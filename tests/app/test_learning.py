@@ -83,8 +83,9 @@ def test_the_headline_weighs_both_questions(transit, planet, judgement, advice):
 
 @pytest.mark.parametrize(
     ("stars", "planets", "lack"),
-    [(43, 2, "too few planets or binaries to tell (on 2 stars)"), (43, 0, "no planets or binaries"),
-     (8, 4, "too few stars to tell")],
+    [(43, 2, "For transit or not, it has too few planets or binaries to tell (on 2 stars)."),
+     (43, 0, "For transit or not, it has no planets or binaries."),
+     (8, 4, "That is too few stars to tell.")],
 )  # fmt: skip
 def test_a_comparison_that_cannot_tell_says_which_labels_it_lacks(stars, planets, lack):
     kinds = np.where(np.arange(stars) < planets, Kind.PLANET, Kind.NOT_A_TRANSIT)
@@ -93,7 +94,7 @@ def test_a_comparison_that_cannot_tell_says_which_labels_it_lacks(stars, planets
     figures = compare(Version.as_shipped(), Version.as_shipped(), test, everything)
     judgement, sentence = verdicts.headline(figures)
     assert judgement == verdicts.TOO_FEW
-    assert f"For transit or not, it has {lack}." in sentence
+    assert lack in sentence
 
 
 def test_rolling_back_retraces_the_promotions(untrained):
