@@ -108,6 +108,7 @@ def test_a_vote_changed_after_going_back_is_not_counted(page, address):
     page.goto(f"{address}/vet?round={round_.id}&item=1")
     expect(page.get_by_text("The round keeps your first vote: eclipsing binary")).to_be_visible()
 
+    labelling.add_note(number, "with hindsight", by=OTHER)
     page.goto(f"{address}/rounds?round={round_.id}")
     expect(page.get_by_test_id("stMetric").filter(has_text="Agreement")).to_contain_text("0.00")
     page.get_by_role("link", name="Review disagreements").click()
@@ -120,7 +121,7 @@ def test_a_vote_changed_after_going_back_is_not_counted(page, address):
             "tester “V-shaped”",
         ),
         *("Not counted in this round", "tester now says planet candidate “persuaded”"),
-        *("Notes", "vetter-2 “near a gap”"),
+        *("Notes", "vetter-2 “near a gap”", "vetter-2 “with hindsight”"),
     ]
     assert labelling.candidate(number).label is Label.DISPUTED
 

@@ -112,6 +112,8 @@ def parse_numbers(text: str) -> list[int]:
 def restaff(round_: Round) -> None:
     members = None if round_.open_to_all else organising.members(round_.id)
     people, votes_each = _staff(members, round_.votes_each, asks_votes=not round_.is_practice)
+    if members is not None and not round_.is_practice:
+        st.caption("People outside it can see its votes, so add nobody who has been watching.")
     if actions.button("Save", about=round_.id, type="primary"):
         with frame.refusals_shown():
             organising.restaff(round_.id, people, votes_each, by=actor())

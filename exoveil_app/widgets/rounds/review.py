@@ -93,12 +93,15 @@ def _votes(sheet: Sheet, round_: Round | None) -> None:
     for label, votes in Counter(vote.label for vote in counted.values()).most_common():
         parts.append(f"<h2><span>{votes}</span> {label.capitalize()}</h2>")
         for name in sorted(name for name in counted if counted[name].label is label):
-            parts.append(_line(name, "", (now if name in same else counted)[name].notes))
+            parts.append(_line(name, "", counted[name].notes))
     others = [
         _other_vote(name, now.get(name), has_changed=name in counted)
         for name in sorted({*now, *counted} - same)
     ]
     notes = [_line(act.vetter, "", [act.note]) for act in consensus.loose_notes(sheet.votes)]
+    for name in sorted(same):
+        later = [note for note in now[name].notes if note not in counted[name].notes]
+        notes += [_line(name, "", later)] if later else []
     for heading, lines in (("Not counted in this round", others), ("Notes", notes)):
         parts += [f"<h3>{heading}</h3>", *lines] if lines else []
     st.html(f'<div class="review-votes">{"".join(parts) or "Nobody has voted on it."}</div>')
