@@ -7,11 +7,13 @@ from types import SimpleNamespace
 
 from db.tables import Candidate, Star
 from exoveil_app.storage import known, workspace
+from exoveil_core.known.layouts import layout_of
+from exoveil_core.sheets import column_key
 
 KOI_HEADER = "kepid,kepoi_name,koi_disposition,koi_period,koi_time0bk,koi_duration,koi_depth\n"
 KOIS = KOI_HEADER + "1,K00001.01,CONFIRMED,100.000001,120.000001,12,4000\n"
-TOIS = "TIC ID,TOI,Epoch (BJD),Period (days),Duration (hours)\n5,900.01,2458400.5,0,6\n"
-CTOIS = "TIC ID,CTOI,Transit Epoch (BJD),Period (days)\n5,5.02,2458410.5,0\n"
+TOIS = "TIC ID,TOI,Epoch (BJD),Period (days),Duration (hours)\n5,900.01,2458400.5,0,3\n"
+CTOIS = "TIC ID,CTOI,Transit Epoch (BJD),Period (days),Depth ppm\n5,5.02,2458410.5,0,500\n"
 SERVED = {
     "koi_cumulative.csv": KOIS,
     "toi.csv": TOIS,
@@ -22,6 +24,14 @@ SERVED = {
     "kepler_eb.csv": "#KIC,period,bjd0,\n9,2.5,55000.1,\n",
     "tess_eb.csv": "tess_id,bjd0,period\n9,1400.2,2.5\n",
 }
+
+
+def in_full(text):
+    """With as many rows as the archive's own table: the last one again, on other stars."""
+    header, *rows = text.splitlines()
+    wanted = layout_of([column_key(name) for name in header.split(",")]).fewest_rows
+    cells = rows[-1].partition(",")[2]
+    return text + "".join(f"{10**9 + n},{cells}\n" for n in range(len(rows), wanted))
 
 
 def add_star(name, times, *, bjd_offset=2454833.0, simulated=False, alias=None, **columns):

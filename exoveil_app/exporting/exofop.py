@@ -24,6 +24,7 @@ PREAMBLE = (
     "Check on each star's page that its .nn is still free. A single transit has no period.",
 )
 FIRST_TESS_BJD = 2458324.0
+ALSO_NEEDED = {"Community TOIs", "TESS binaries"}  # beside the TOIs, without which nothing is new
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def draft(
     tag: str,
     paper: str,
 ) -> Draft:
-    """`listed` has the names of each star's known signals; None without the community TOIs."""
+    """`listed` has the names of each star's known signals; None without `ALSO_NEEDED`."""
     lines: list[str] = []
     left_out: Counter[str] = Counter()
     numbers: dict[str, int] = {}
@@ -73,7 +74,7 @@ def draft(
         elif answer in (Status.KNOWN, Status.POSSIBLE):
             left_out["known or perhaps known"] += 1
         elif answer == Status.UNCHECKED or listed is None:
-            left_out["not checked against both TOIs and community TOIs"] += 1
+            left_out["not checked against all TOIs, community TOIs and TESS binaries"] += 1
         elif is_paired and row.star_id in paired:
             left_out["alike to another dip on the same star"] += 1
         else:

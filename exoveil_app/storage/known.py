@@ -82,8 +82,14 @@ def by_authority(catalogues: Sequence[CatalogueRow]) -> list[CatalogueRow]:
     return sorted(catalogues, key=lambda row: (order.index(row.layout), -row.entries, -row.id))
 
 
+def is_full(row: CatalogueRow) -> bool:
+    """A part of a list names the signals that it has, but a star's absence from it says nothing."""
+    return row.entries >= LAYOUTS[row.layout].fewest_rows
+
+
 def covered(catalogues: Sequence[CatalogueRow]) -> set[str]:
-    return {LAYOUTS[row.layout].prefix for row in catalogues if LAYOUTS[row.layout].complete}
+    full = (LAYOUTS[row.layout] for row in catalogues if is_full(row))
+    return {layout.prefix for layout in full if layout.complete}
 
 
 def _matches(

@@ -128,7 +128,9 @@ def _unmatched(
     for prefix in (star.split()[0] for star in names):
         if prefix in NEEDED and prefix not in covered:
             remedy = "Candidates → Known signals, or exoveil catalogue update"
-            return Match(Status.UNCHECKED, f"No list of {NEEDED[prefix]} is loaded ({remedy}).")
+            return Match(
+                Status.UNCHECKED, f"No full list of {NEEDED[prefix]} is loaded ({remedy})."
+            )
     if signals:
         return Match(Status.KNOWN_STAR, f"This fits none of the star's signals: {listed}.")
     return Match(Status.NEW, "None of the loaded catalogues lists this star.")

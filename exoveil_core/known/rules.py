@@ -88,7 +88,7 @@ def judge(
         deeper, longer = np.log(depth / listed_depth), np.log(duration / listed_duration)
     as_long = ~(np.abs(longer) > np.log(ALIKE[1])) & ~(duration > period / 2)
     alike = as_long & ~(np.abs(deeper) > np.log(ALIKE[0]))
-    twins = (np.abs(deeper) < np.log(TWINS[0])) & (np.abs(longer) < np.log(TWINS[1]))
+    twins = (np.abs(deeper) < np.log(TWINS[0])) & ~(np.abs(longer) > np.log(TWINS[1]))
     variation = np.minimum(VARIATION_OF_PERIOD * period, LARGEST_VARIATION_DAYS)
     opposite = np.abs(np.abs(offset) - period / 2) < narrow + stellar * ECCENTRIC_PHASE * period
     secondary = opposite & as_long & ~stale & ~(deeper > np.log(TWINS[0]))
@@ -109,7 +109,7 @@ def judge(
         (on_time & alike) | (twins & planetary & ~stale & (period > 0)),
         stale & alike,
         resonant & alike,
-        twins & np.isnan(period),
+        np.isnan(period) & np.where(planetary | stellar, alike, twins),
         secondary & planetary & (period < LONGEST_OCCULTED_PERIOD),
         in_step,
     ]

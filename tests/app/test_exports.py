@@ -19,7 +19,7 @@ from exoveil_app.workflows.candidates.exports import Format
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from tests.running import run
-from tests.signals import CTOIS, TOIS, add_star
+from tests.signals import SERVED, add_star, in_full
 from tests.stars import one_transit, queue
 
 VETTER = Actor("vetter-1", Role.VETTER)
@@ -101,11 +101,17 @@ def test_only_new_planets_on_real_tess_stars_go_to_exofop(tmp_path):
     add_star("TIC 8", [1500], **tess)
     for one in ids:
         vote(one)
-    (tmp_path / "toi.csv").write_text(TOIS)
+    texts = {name: SERVED[name] for name in ("toi.csv", "ctoi.csv", "tess_eb.csv")}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(in_full(text.replace("\n9,", "\n99,")))
     known.import_files([tmp_path], by=owner())
-    assert exports.community_tois(by=owner()).entries == 0
-    (tmp_path / "ctoi.csv").write_text(CTOIS)
-    known.import_files([tmp_path], by=owner())
+    for name, text in texts.items():
+        known.remove(name, by=owner())
+        (tmp_path / "part.txt").write_text(text)
+        known.import_files([tmp_path / "part.txt"], by=owner())
+        assert exports.community_tois(by=owner()).entries == 0
+        known.remove("part.txt", by=owner())
+        known.import_files([tmp_path / name], by=owner())
 
     with workspace.database().writing() as session:  # as an earlier release may have answered
         session.get_one(Candidate, ids[0]).known = "new on a known star"

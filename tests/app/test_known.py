@@ -7,7 +7,7 @@ from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.known import downloads
 from tests.running import run
-from tests.signals import KOI_HEADER, KOIS, SERVED, TOIS, add_star, serving_catalogues
+from tests.signals import KOI_HEADER, KOIS, SERVED, TOIS, add_star, in_full, serving_catalogues
 from tests.stars import one_transit, queue
 
 
@@ -36,11 +36,11 @@ def answers(ids):
 def test_stored_candidates_follow_the_catalogues(each_database, load):
     ids = add_star("KIC 1", [320]) + add_star("KIC 2", [320]) + add_star("TIC 5", [3567.5])
     assert answers(ids) == ["not checked"] * 3
-    assert load(KOIS).rematched == 2
+    assert load(in_full(KOIS)).rematched == 2
     assert answers(ids) == ["known", "new", "not checked"]
     assert known.of_candidate(labelling.candidate(ids[0])).reason.startswith("This is KOI-1.01")
     assert [row.id for row in browsing.listed(Selection(known=["new"]))] == [ids[1]]
-    load(KOIS.replace("\n1,", "\n2,"))
+    load(in_full(KOIS.replace("\n1,", "\n2,")))
     assert answers(ids)[:2] == ["new", "known"]
     known.remove("kois.csv", by=owner())
     assert answers(ids) == ["not checked"] * 3
@@ -71,6 +71,13 @@ def test_a_star_is_matched_by_its_other_number_too(load):
 def test_binaries_alone_cannot_make_an_event_new(load):
     load(SERVED["kepler_eb.csv"])
     assert answers(add_star("KIC 1", [320])) == ["not checked"]
+
+
+def test_a_part_of_a_list_names_its_signals_but_makes_nothing_new(load):
+    ids = add_star("KIC 1", [320]) + add_star("KIC 2", [320])
+    assert load(KOIS).report()[0] == "kois.csv: 1 KOIs, too few to be the full list"
+    assert answers(ids) == ["known", "not checked"]
+    assert "no full list of KOIs" in known.what_is_unchecked(known.catalogues())
 
 
 def test_the_longer_of_two_tables_gives_the_verdict(load):
@@ -124,7 +131,7 @@ def test_a_part_of_a_catalogue_never_replaces_the_whole(load):
         load(KOIS)
     load(KOIS, "part.csv")
     assert [row.entries for row in known.catalogues()] == [2, 1]
-    assert load(whole).report()[0] == "kois.csv: 2 KOIs, in place of 2"
+    assert load(whole).report()[0].startswith("kois.csv: 2 KOIs, in place of 2")
     own = "star,epoch_bjd\nTIC 1,2458400\n"
     load(own + "TIC 2,2458400\n", "own.csv")
     assert load(own, "own.csv").replaced == {"own.csv": 2}
@@ -132,6 +139,8 @@ def test_a_part_of_a_catalogue_never_replaces_the_whole(load):
 
 def test_an_update_tries_again(archives):
     archives.faults = {"toi.csv": [503, "cut"]}
+    for name in ("koi_cumulative.csv", "toi.csv", "k2_planets.csv"):
+        archives.files[name] = in_full(SERVED[name])
     change = known.update(by=owner())
     assert not change.failures and archives.asked.count("toi.csv") == 3
     assert {row.name for row in known.catalogues()} == set(downloads.ADDRESSES)

@@ -31,7 +31,7 @@ from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
 from exoveil_core.curves.reading import read_curve
 from tests.holdings import mission_file, publish_kepler_9000, publish_sector
-from tests.signals import TOIS
+from tests.signals import TOIS, in_full
 from tests.stars import queue
 from tests.surveying import dask_cluster, tess_star, write_folder, write_star
 
@@ -173,7 +173,7 @@ def test_only_the_catalogues_change_the_funnel_of_an_earlier_survey(tmp_path, ea
     assert later.steps["Single"] == 0 and candidates()[0].dips > 1
     assert results.funnel(survey(first).id) == before
 
-    (tmp_path / "toi.csv").write_text(TOIS.replace("\n5,", "\n77,"))
+    (tmp_path / "toi.csv").write_text(in_full(TOIS.replace("\n5,", "\n77,")))
     known.import_files([tmp_path / "toi.csv"], by=owner())
     assert results.funnel(1).steps == before.steps | {"In no catalogue": 1}
     with workspace.database().writing() as session:

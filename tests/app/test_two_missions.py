@@ -14,7 +14,7 @@ from exoveil_app.workflows.vetting import dossiers, follow_up, labelling
 from exoveil_core.curves.choices import BKJD, BTJD
 from exoveil_core.curves.joining import join
 from exoveil_core.curves.lightcurve import Source, StellarParameters
-from tests.signals import TOIS
+from tests.signals import TOIS, in_full
 from tests.stars import one_transit, queue
 
 
@@ -72,7 +72,7 @@ def test_either_number_finds_the_star_and_each_event_keeps_its_mission(kepler, t
 
 
 def test_earlier_candidates_are_matched_again_when_the_star_gains_a_number(kepler, tess, tmp_path):
-    (tmp_path / "tois.csv").write_text(TOIS.replace("\n5,", "\n6,"))
+    (tmp_path / "tois.csv").write_text(in_full(TOIS.replace("\n5,", "\n6,")))
     known.import_files([tmp_path / "tois.csv"], by=owner())
     (early,) = queue(tess)
     assert labelling.candidate(early).known == "new"

@@ -6,7 +6,7 @@ from exoveil_app.access import Role, owner
 from exoveil_app.workflows.candidates import browsing, known
 from exoveil_app.workflows.vetting import labelling
 from tests.browser.driving import close_dialog, go_to, press, settle, wait_for_candidate
-from tests.signals import CTOIS, KOIS, TOIS, add_star, serving_catalogues
+from tests.signals import KOIS, SERVED, TOIS, add_star, in_full, serving_catalogues
 from tests.stars import fill_queue
 
 
@@ -41,7 +41,7 @@ def test_a_lead_loads_catalogues_filters_exports_merges_and_deletes(page, monkey
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         page.goto(f"{request.getfixturevalue('address')}/candidates")
         press(page, "Known signals")
-        send(page, "mine.csv", KOIS, "Import these files")
+        send(page, "mine.csv", in_full(KOIS), "Import these files")
         expect(page.get_by_text("Stored candidates with a new answer: 4")).to_be_visible()
         press(page, "Update from the archives")
         expect(page.get_by_text("tess_eb.csv: 1 TESS binaries")).to_be_visible()
@@ -84,9 +84,9 @@ def test_a_viewer_can_export_but_change_nothing(sign_in):
 
 
 def test_the_draft_has_what_was_just_typed(page, address, tmp_path):
-    (tmp_path / "toi.csv").write_text(TOIS)
-    (tmp_path / "ctoi.csv").write_text(CTOIS)
-    known.import_files([tmp_path / "toi.csv", tmp_path / "ctoi.csv"], by=owner())
+    for name in ("toi.csv", "ctoi.csv", "tess_eb.csv"):
+        (tmp_path / name).write_text(in_full(SERVED[name]))
+    known.import_files([tmp_path], by=owner())
     (one,) = add_star("TIC 7", [1400], bjd_offset=2457000)
     labelling.cast_vote(labelling.candidate(one), Label.PLANET, by=owner())
     page.goto(f"{address}/candidates")

@@ -12,7 +12,7 @@ from exoveil_app.access import Actor
 from exoveil_app.exporting import exofop, tables
 from exoveil_app.exporting.formats import Format, write_table
 from exoveil_app.storage import packing, workspace
-from exoveil_app.storage.known import matches, sighting
+from exoveil_app.storage.known import is_full, matches, sighting
 from exoveil_app.workflows.candidates.browsing import EVERYTHING
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import InputError
@@ -46,10 +46,10 @@ def community_tois(
         listed = defaultdict(list)
         for signal in known.signals_of(session, set(filter(None, map(exofop.tic_of, rows)))):
             listed[signal.star].append(signal.name)
-        is_checked = any(row.layout == "Community TOIs" for row in known.catalogues(session))
+        full = {row.layout for row in known.catalogues(session) if is_full(row)}
         # Not the stored answers, which an earlier release's rules may have given.
         answers = [one.status for one in matches(session, [sighting(r, r.star) for r in rows])]
-    return exofop.draft(rows, answers, listed if is_checked else None, tag, paper)
+    return exofop.draft(rows, answers, listed if full >= exofop.ALSO_NEEDED else None, tag, paper)
 
 
 def light_curve(candidate_id: int, form: Format = Format.CSV, *, by: Actor) -> bytes:

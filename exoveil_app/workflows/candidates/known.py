@@ -39,6 +39,7 @@ class Change:
             f"{row.name}: {row.entries:,} {row.layout}"
             + f", {row.undated:,} of them with no usable epoch" * bool(row.undated)
             + (f", in place of {before:,}" if (before := self.replaced.get(row.name)) else "")
+            + ", too few to be the full list" * (not stored.is_full(row))
             for row in self.loaded
         ]
         if self.removed:
@@ -98,10 +99,9 @@ def what_is_unchecked(loaded: Sequence[CatalogueRow]) -> str:
     if not loaded:
         return "No catalogue is loaded, so no event is checked."
     lacking = [title for prefix, title in NEEDED.items() if prefix not in stored.covered(loaded)]
-    return (
-        f"With no list of {' or '.join(lacking)}, nothing from that mission is called new."
-        * bool(lacking)
-    )
+    if not lacking:
+        return ""
+    return f"With no full list of {' or '.join(lacking)}, nothing from that mission is called new."
 
 
 def import_files(paths: Sequence[Path], *, by: Actor) -> Change:

@@ -41,7 +41,10 @@ def answer(signals, days, duration=0.2, depth=0.001):
         pytest.param(PLANET, (410, 0.2, 0.0003), Status.KNOWN_STAR, id="a sibling, opposite"),
         pytest.param(SINGLE, (0.05, 0.9, 0.02), Status.KNOWN, id="by epoch"),
         pytest.param(SINGLE, (300,), Status.POSSIBLE, id="second transit"),
-        pytest.param(SINGLE, (300, 0.6), Status.KNOWN_STAR, id="another single"),
+        pytest.param(SINGLE, (300, 0.2, 0.002), Status.POSSIBLE, id="and less diluted"),
+        pytest.param(replace(SINGLE, duration=math.nan), (300,), Status.POSSIBLE, id="no duration"),
+        pytest.param(replace(PLANET, duration=math.nan), (405,), Status.POSSIBLE, id="nor a twin"),
+        pytest.param(SINGLE, (300, 0.7), Status.KNOWN_STAR, id="another single"),
         pytest.param(replace(PLANET, epoch=math.nan), (7,), Status.POSSIBLE, id="no epoch"),
     ],
 )
@@ -116,9 +119,9 @@ def test_of_overlapping_transits_the_alike_one_is_named_and_else_the_most_truste
 @pytest.mark.parametrize(
     ("seen", "covered", "reason"),
     [
-        (Sighting("KIC 2", EPOCH, 0.2, 0.001), set(), "No list of KOIs"),
-        (Sighting("EPIC 2", EPOCH, 0.2, 0.001), {"KIC", "TIC"}, "No list of K2"),
-        (Sighting("KIC 2", EPOCH, 0.2, 0.001, aliases=["TIC 3"]), {"KIC"}, "No list of TOIs"),
+        (Sighting("KIC 2", EPOCH, 0.2, 0.001), set(), "No full list of KOIs"),
+        (Sighting("EPIC 2", EPOCH, 0.2, 0.001), {"KIC", "TIC"}, "No full list of K2"),
+        (Sighting("KIC 2", EPOCH, 0.2, 0.001, aliases=["TIC 3"]), {"KIC"}, "No full list of TOIs"),
         (Sighting("lc.csv", EPOCH, 0.2, 0.001), {"KIC"}, "no KIC, EPIC or TIC number"),
         (Sighting("KIC 1", None, 0.2, 0.001), {"KIC"}, "gives no BJD. The star has b"),
         (Sighting("KIC 1", EPOCH, 0.2, 0.001, simulated=True), {"KIC"}, "simulated"),
