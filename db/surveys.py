@@ -44,6 +44,12 @@ def failed_by(session: Session, survey_id: int, cause: str) -> Sequence[Row[str 
     return session.execute(query.where(*which)).all()
 
 
+def stars_tried(session: Session, survey_id: int) -> Sequence[AnyRow]:
+    """Rows of star, key and the segments that were searched."""
+    query = select(Surveyed.star, Surveyed.key, Surveyed.segments).filter_by(survey_id=survey_id)
+    return session.execute(query.where(Surveyed.star.is_not(None))).all()
+
+
 def forget(session: Session, survey_id: int, keys: Collection[str]) -> None:
     if keys:
         which = Surveyed.survey_id == survey_id, Surveyed.key == bindparam("old")

@@ -154,6 +154,41 @@ def test_what_vanishes_midway_is_not_done_until_it_is_back(tmp_path, kind):
     assert (ended.state, results.funnel(ended.id).searched, causes(ended)) == ("finished", 4, {})
 
 
+def test_files_that_go_between_two_runs_are_not_forgotten_but_failed_ones_may_go(tmp_path):
+    folder = write_folder(tmp_path / "curves", 1)
+    (folder / "tic0.csv").touch()
+    disk = write_folder(folder / "unmounted", 9)  # with the second file of TIC 1
+
+    def stop_after_a_batch(row):
+        if row.done:
+            raise KeyboardInterrupt
+
+    stopped = survey(folder, progress=stop_after_a_batch)
+    before = results.funnel(stopped.id)
+    disk.rename(tmp_path / "away")
+    with pytest.raises(InputError, match="Files of 9 stars have gone"):
+        survey(folder)
+    assert (states.get(stopped.id).total, results.funnel(stopped.id)) == (10, before)
+    (tmp_path / "away").rename(disk)
+    (folder / "tic0.csv").unlink()
+    ended = survey(folder)
+    assert (ended.state, ended.total, results.funnel(ended.id).searched) == ("finished", 9, 9)
+
+
+def test_a_copy_of_a_file_or_another_spelling_in_a_table_is_no_other_star(tmp_path):
+    folder = write_folder(tmp_path / "curves", 0)
+    for number, names in enumerate([("a", "a copy"), ("tic5", "backup"), ("same size",)]):
+        rows = np.column_stack(tess_star(number, 9))
+        for name in names:
+            np.savetxt(folder / f"{name}.csv", rows, "%.7f", ",", header="BTJD,flux", comments="")
+    for sector, name in enumerate(["Kepler-9", "kepler 9 "]):
+        time, flux = tess_star(7 + sector)
+        write_table(folder / f"{sector}.parquet", [(name, time + 30 * sector, flux)])
+    ended = survey(folder)
+    assert (ended.total, ended.remark) == (4, "Passed over 2 duplicate files.")
+    assert (results.funnel(ended.id).segments, len(candidates())) == (5, 3)
+
+
 def test_a_survey_that_searches_no_star_has_failed(tmp_path, command):
     folder = write_folder(tmp_path / "curves", 0)
     (folder / "tic1.csv").touch()

@@ -28,6 +28,7 @@ from exoveil_app.workflows.survey.states import LISTING, State
 from exoveil_app.workflows.survey.targets import Contents, Target, list_targets
 from exoveil_app.workflows.vetting import dossiers
 from exoveil_core import InputError
+from exoveil_core.errors import printable
 
 COMPARING = "Comparing candidates with the other stars"
 NOTHING_SEARCHED = "No star could be searched."
@@ -118,14 +119,17 @@ class _Runner:
             tried = surveys.keys_tried(session, self.id)
             done = tried - surveys.keys_to_retry(session, self.id, FINAL)
             missing = surveys.failed_by(session, self.id, Cause.MISSING)
+            before = session.get_one(Survey, self.id).total, surveys.stars_tried(session, self.id)
         contents = Contents.of(sources.paths)
         targets = list_targets(sources, contents, missing, lambda: self._report(LISTING, None))
         stars = [target for target in targets if target.is_star]
+        if lost := _lost(stars, *before):  # going on would forget them, and pass for finished
+            raise InputError(surveying.lost(lost))
         for star in stars[:CURVES_ALWAYS_KEPT]:
             star.keep_curve = True
         with self._changing() as (session, survey):
             surveys.forget(session, self.id, tried - done.intersection(t.key for t in targets))
-            survey.remark = surveying.listing(contents.passed_over, survey.total - len(stars))
+            survey.remark = surveying.listing(contents.passed_over, contents.copies)
             survey.total, survey.done = len(stars), sum(star.key in done for star in stars)
         return [target for target in targets if target.key not in done]
 
@@ -164,6 +168,22 @@ class _Runner:
             now = monotonic()
             survey.seconds += now - self.last_counted
             survey.updated_at, self.last_counted = datetime.now(UTC), now
+
+
+def _lost(stars: Sequence[Target], total: int, tried: Sequence[surveys.AnyRow]) -> int:
+    """How many of the `total` stars of the last run have gone, or lost some of their data.
+
+    One that failed may be taken away. So may one that an earlier release recorded with no name.
+    """
+    now = {printable(star.name): star for star in stars}
+    failed = [row.star for row in tried if not (row.segments and row.star)]
+    gone = total - len(failed) - len(now.keys() - failed)
+    pairs = ((now[row.star], row) for row in tried if row.star in now)
+    thinned = sum(
+        star.key != row.key and not star.names and star.segments < row.segments
+        for star, row in pairs
+    )
+    return max(gone, 0) + thinned
 
 
 def _in_short_transactions(outcomes: Sequence[Outcome]) -> Iterator[list[Outcome]]:

@@ -46,7 +46,7 @@ class Sources:
         for kind, check in CHECKS.items():
             options[kind] = {name: value for name, value in options.get(kind, {}).items() if value}
             check(**options[kind])  # now, and not once for every star
-        return cls(sorted(files), list(dict.fromkeys(map(_spelt, stars))), **options)
+        return cls(sorted(files), list(dict.fromkeys(map(spelt, stars))), **options)
 
     @property
     def hash(self) -> str:
@@ -59,7 +59,7 @@ class Sources:
         return ", ".join(parts[:2]) + (f" and {len(parts) - 2:,} more" if len(parts) > 2 else "")
 
 
-def _spelt(name: str) -> str:
+def spelt(name: str) -> str:
     """So that a star is searched once. Fetching a bad name will record what is wrong with it."""
     with suppress(InputError):
         return tidy(name)

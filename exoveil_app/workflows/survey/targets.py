@@ -1,23 +1,23 @@
 """The stars of a survey's sources: each once, with all its files, rows of tables and names."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import blake2b
+from hashlib import blake2b, file_digest
 from itertools import chain
 from pathlib import Path
 
 from exoveil_app.storage.surveys import Failure
 from exoveil_app.workflows.search.inputs import archive
-from exoveil_app.workflows.survey.sources import Sources
+from exoveil_app.workflows.survey.sources import Sources, spelt
 from exoveil_core import InputError
 from exoveil_core.archive.names import tidy
 from exoveil_core.archive.stars import identify
 from exoveil_core.curves.corpus import TableStar, table_stars
-from exoveil_core.curves.folders import group_by_star, may_hold_curves, walk
+from exoveil_core.curves.folders import StarFiles, group_by_star, may_hold_curves, walk
 from exoveil_core.curves.header import as_catalogue_id
 from exoveil_core.errors import printable
 
@@ -46,9 +46,10 @@ class Target:
 class Contents:
     """What is in a survey's folders."""
 
-    files: list[Path]
+    groups: list[StarFiles]
     tables: list[Path]
     passed_over: Counter[str]  # files of other kinds, by suffix
+    copies: int  # of other files, which are left out too
 
     @classmethod
     def of(cls, paths: Iterable[str]) -> "Contents":
@@ -63,8 +64,10 @@ class Contents:
                 raise InputError(f"The folder {path} holds no light-curve files.")
             found |= {os.path.realpath(file): file for file in wanted}
             others.update(file.suffix.lower() for file in inside if file not in wanted)
-        files = [file for file in found.values() if not _is_table(file)]
-        return cls(files, list(filter(_is_table, found.values())), others)
+        groups = group_by_star(file for file in found.values() if not _is_table(file))
+        copies = _copies(groups)
+        kept = [group for group in groups if group.paths[0] not in copies]
+        return cls(kept, list(filter(_is_table, found.values())), others, len(copies))
 
 
 def list_targets(
@@ -77,7 +80,7 @@ def list_targets(
 
     It is still the star's, so that the survey does not finish without it.
     """
-    groups = group_by_star(contents.files)
+    groups = contents.groups
     tables = {str(table): _stars_in(table) for table in contents.tables}
     if len(sources.paths) == 1 and isinstance(lone := tables.get(sources.paths[0]), Failure):
         raise InputError(lone.message)
@@ -100,14 +103,15 @@ def list_targets(
         target.files += map(str, group.paths)
         target.is_star = not group.is_junk
     for table, star in in_tables:
-        rows = stars.named(star.star).rows
+        rows = stars.named(spelt(star.star)).rows
         rows[table] = TableStar(star.star, rows[table].rows + star.rows) if table in rows else star
     for name in sources.names:
         if isinstance(failure := looked_up.get(name), Failure):
             stars.named(name).failures.append(failure)
         else:
             stars.named(name).names.append(name)
-    listed = {printable(str(path)) for path in contents.files + contents.tables}  # as stored
+    paths = chain(contents.tables, *(group.paths for group in groups))
+    listed = {printable(str(path)) for path in paths}  # as stored
     for star_name, path in missing:
         if path not in listed and not os.path.lexists(path):
             target = stars.named(star_name or path)
@@ -137,6 +141,24 @@ class _Stars:
 
 def _is_table(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
+
+
+def _copies(groups: Sequence[StarFiles]) -> set[Path]:
+    """The files that name no star and repeat another byte for byte. They would pass for stars."""
+    nameless = {group.paths[0] for group in groups if not (group.star or group.is_junk)}
+    by_size = defaultdict(list)
+    for path in (path for group in groups for path in group.paths):
+        with suppress(OSError):  # reading it will say what is wrong
+            by_size[path.stat().st_size].append(path)
+    originals: dict[bytes, Path] = {}
+    copies = set()
+    for alike in by_size.values():
+        if len(alike) > 1 and not nameless.isdisjoint(alike):
+            for path in sorted(alike, key=lambda path: (path in nameless, len(str(path)))):
+                with suppress(OSError), path.open("rb") as file:
+                    if originals.setdefault(file_digest(file, blake2b).digest(), path) != path:
+                        copies.add(path)
+    return copies & nameless
 
 
 def _stars_in(table: Path) -> list[TableStar] | Failure:
