@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from exoveil_core.archive.errors import ArchiveUnreachable
 from exoveil_core.downloading import Answer, download, retried, timeouts
@@ -106,6 +107,7 @@ class Mast:
         """Each request is retried by itself and unchanged, so MAST keeps what it has done."""
         polling = math.ceil(min(POLLING_SECONDS, self.timeout / 2))
         request = {"service": service, "params": params, "format": "json", "timeout": polling}
+        request["cacheBreaker"] = str(uuid4())  # or MAST may answer from an old job of its own
         started, rows, page, pages = time.monotonic(), list[Row](), 1, 1
         self._say(f"Asking MAST for {what}")
         while page <= pages:

@@ -62,6 +62,7 @@ def test_one_product_is_taken_for_each_sector_through_pages_and_delays(archive, 
     assert steps[1][1].startswith("MAST is busy")
     assert steps[-2:] == [(n / 2, f"Fetching sector {14 + n} of TIC 900") for n in range(2)]
     assert mast.requests[1:5] == [mast.requests[0]] * 4, "only the same request joins the same job"
+    assert mast.requests[0]["cacheBreaker"] != mast.requests[-1]["cacheBreaker"]
     assert max(request.get("page", 0) for request in mast.requests) == 3
 
 
