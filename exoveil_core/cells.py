@@ -15,7 +15,7 @@ SEPARATORS = ("\t", ";", "|", " ", ",")  # the comma last: it may be a decimal m
 COMMENT_MARKS = "#%/!"
 COMMENT = re.compile(rf'[ \t"]*(?!#N/A)[{COMMENT_MARKS}]')
 MISSING = {"", "-", "--", "---", "–", "—", "...", "…", "?", "na", "n/a", "#n/a", "null", "none"}
-MISSING |= {"masked", "indef", "tbd", "unknown"}
+MISSING |= {"masked", "indef", "tbd", "tbc", "tba", "unknown"}
 MOST_LINES = 2_500_000  # all of Kepler at one minute is 2.1 million
 SAMPLE = 200  # cells that tell a column's decimal mark
 

@@ -17,6 +17,7 @@ PATTERNS: dict[str, dict[str, float]] = {
     "period": {
         f"koi_period|tce_period|pl_orbper|{_PERIOD}(_d|_days?)?": 1,
         f"{_PERIOD}_(h|hrs?|hours?)": HOUR,
+        f"{_PERIOD}_(mins?|minutes?)": HOUR / 60,
         f"{_PERIOD}_(y|yrs?|years?)": 365.25,
     },
     "duration": {

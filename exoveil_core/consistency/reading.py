@@ -1,6 +1,7 @@
 """A table of signals from text: KOIs, TCEs, TOIs, planets, or plain column names."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -110,9 +111,10 @@ def _is_header(keys: Collection[str]) -> bool:
 
 
 def _with_units(sheet: Sheet) -> Sheet:
-    """A row of units completes the names that lack one, and must agree with the others."""
+    """Units in a row or in remarks complete the names that lack one, and must fit the others."""
     names = list(sheet.names)
-    for index, (key, stated) in enumerate(zip(sheet.keys, sheet.units, strict=False)):
+    units = sheet.units or [_remarked_unit(name, sheet.remarks) for name in names]
+    for index, (key, stated) in enumerate(zip(sheet.keys, units, strict=False)):
         unit = column_key(stated.replace("☉", "sun").replace("⊙", "sun"))
         for quantity, bare_name in columns.BARE_NAMES.items() if unit else ():
             if columns.find(quantity, [f"{key}_{unit}"]):
@@ -121,7 +123,15 @@ def _with_units(sheet: Sheet) -> Sheet:
                 by_unit = columns.find(quantity, [f"{bare_name}_{unit}"])
                 if not by_unit or by_unit[1] != by_name[1]:
                     raise InputError(
-                        f"its row of units has {stated[:40]!r} under {key}, "
+                        f"it gives the unit {stated[:40]!r} under {key}, "
                         "which cannot be in that unit; correct or remove one of them"
                     )
     return replace(sheet, names=names)
+
+
+def _remarked_unit(name: str, remarks: Sequence[str]) -> str:
+    """As in "period in hours", or ECSV's "{name: period, unit: h, …}"."""
+    units = r"s|h|hr|d|min|yr|(?:second|minute|hour|day|year)s?|ppm|ppt|%"
+    said = rf"(?i)\b{re.escape(name)}(?: is| are)?(?: in|, unit:) '?({units})(?![\w ]*/|\w)"
+    found = re.search(said, "\n".join(remarks))
+    return found[1] if found else ""

@@ -171,3 +171,17 @@ def test_a_cell_that_is_no_number_spoils_only_its_row(model, cell, problem):
     spoilt, whole = model.score(table.signals).itertuples()
     assert problem in spoilt.problem and np.isnan(spoilt.probability)
     assert whole.name == "#2" and whole.probability > 0
+
+
+@pytest.mark.parametrize(
+    ("remark", "days"),
+    [
+        ("# - {name: period, unit: h, datatype: float64}", 10),
+        ("# The period is in minutes", 1 / 6),
+        ("# The period in days of each signal", 240),
+        ("# The period in Smith's table", 240),
+    ],
+)
+def test_a_remark_may_give_a_column_s_unit(remark, days):
+    table = parse_signals(f"{remark}\nname,period,duration_hours,depth_ppm\nb,240,3,500")
+    assert table.signals["period"][0] == pytest.approx(days)
