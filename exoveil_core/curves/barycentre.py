@@ -16,11 +16,12 @@ import numpy as np
 from exoveil_core.curves.choices import TimeSystem
 from exoveil_core.curves.lightcurve import LightCurve, StellarParameters
 
+CONVERTED = "The times were converted to BJD"
 NOT_CONVERTED = "The times are not barycentric: give the star's position to convert them."
 
 
-def to_bjd(time: np.ndarray, system: TimeSystem, ra: float, dec: float) -> np.ndarray:
-    """Times on `system`, in days, as BJD in TDB less the same offset. The star is given in degrees.
+def to_bjd(time: np.ndarray, system: TimeSystem, star: StellarParameters) -> np.ndarray:
+    """Times on `system`, in days, as BJD in TDB less the same offset.
 
     It uses astropy's built-in ephemeris and leap seconds, and downloads nothing.
     """
@@ -37,23 +38,47 @@ def to_bjd(time: np.ndarray, system: TimeSystem, ra: float, dec: float) -> np.nd
     correction = (date.jd1 - system.offset - days) + date.jd2
     if system.kind != "BJD":
         body = get_body_barycentric("sun" if system.kind == "HJD" else "earth", date, "builtin")
-        star = UnitSphericalRepresentation(ra * deg, dec * deg).to_cartesian()
-        correction += (body.dot(star) / constants.c).to_value("day")
+        towards = UnitSphericalRepresentation(star.ra * deg, star.dec * deg).to_cartesian()
+        correction += (body.dot(towards) / constants.c).to_value("day")
     return time + np.interp(time, days, correction)
 
 
-def in_bjd(curve: LightCurve, star: StellarParameters) -> LightCurve:
-    """A file's curve with its JD, HJD or MJD converted, if the star's position is known."""
-    system = TimeSystem.parse(curve.other_dates or "unknown")
-    is_placed = star.ra is not None and star.dec is not None and (star.ra or star.dec)
-    if system is None or not (is_placed or system.kind == "BJD"):
+def is_placed(star: StellarParameters) -> bool:
+    """Zero for both coordinates is a placeholder."""
+    return star.ra is not None and star.dec is not None and (star.ra, star.dec) != (0, 0)
+
+
+def as_written(curve: LightCurve) -> LightCurve:
+    """The reverse of `in_bjd`, for a curve whose files all have one kind of date."""
+    stated = {source.other_dates for source in curve.sources}
+    system = TimeSystem.parse(stated.pop() or "unknown") if len(stated) == 1 else None
+    if system is None or curve.bjd_offset is None:
         return curve
-    ra, dec = star.ra or 0.0, star.dec or 0.0
-    place = "" if system.kind == "BJD" else f", for a star at {ra:.4f}° {dec:+.4f}°"
-    note = f"The times were converted to BJD{place}."
+    time = converted = curve.time + (curve.bjd_offset - system.offset)
+    for _ in range(2):  # each step gains four digits
+        time = time + (converted - to_bjd(time, system, curve.stellar))
+    return replace(curve, time=time.round(8), bjd_offset=None)
+
+
+def in_bjd(curve: LightCurve, star: StellarParameters) -> LightCurve:
+    """A curve with its JD, HJD or MJD converted, if the star's position is known."""
+    system = TimeSystem.parse(curve.other_dates or "unknown")
+    if system is None or not (is_placed(star) or system.kind == "BJD"):
+        return curve
+    place = "" if system.kind == "BJD" else f", for a star at {star.ra:.4f}° {star.dec:+.4f}°"
+    note = f"{CONVERTED}{place}."
     sources = (
-        replace(s, bjd_offset=system.offset, notes=(*filter(NOT_CONVERTED.__ne__, s.notes), note))
+        replace(s, bjd_offset=system.offset, notes=(*filter(_is_kept, s.notes), note))
         for s in curve.sources
     )
-    time = to_bjd(curve.time, system, ra, dec)
-    return replace(curve, time=time, bjd_offset=system.offset, sources=tuple(sources))
+    return replace(
+        curve,
+        time=to_bjd(curve.time, system, star),
+        bjd_offset=system.offset,
+        stellar=replace(curve.stellar, ra=star.ra, dec=star.dec),
+        sources=tuple(sources),
+    )
+
+
+def _is_kept(note: str) -> bool:
+    return not note.startswith((CONVERTED, NOT_CONVERTED))

@@ -8,13 +8,14 @@ from exoveil_core.curves.choices import CHANGE_UNITS, MAGNITUDE_UNITS, Ambiguous
 from exoveil_core.curves.table import Column
 
 MOST_NEGATIVE_SHARE = 0.05
+MAGNITUDES = re.compile(r"(?<![a-z])(m|milli)?mag(nitude)?s?(?![a-z])", re.IGNORECASE)
 NO_LIGHT = 1e-6  # of the median: a placeholder such as 0, -999, or 99.99 in magnitudes
 
 
 def stated_unit(column: Column, *, magnitudes: bool) -> str:
     label = f"{column.name} {column.unit}".lower().replace("%", "percent")
-    if magnitudes or re.search(r"\bm?mag", label):
-        return "mmag" if "mmag" in label else "mag"
+    if magnitudes or MAGNITUDES.search(label):
+        return "mmag" if re.search("(m|milli[ _-]?)mag", label) else "mag"
     return next((unit for unit in ("ppm", "ppt", "percent") if unit in label), "flux")
 
 

@@ -105,9 +105,17 @@ def parse_position(text: str) -> tuple[float, float]:
     """Right ascension and declination in degrees, from "291.04 +44.5" or "19:24:10 +44:30:00"."""
     from astropy.coordinates import SkyCoord
 
-    parts = re.sub(r"[,;]", " ", text.replace("−", "-")).split()
+    written = text.strip().replace("−", "-")
+    if " " in written and "." not in written:
+        written = re.sub(r"(?<=\d),(?=\d)", ".", written)  # decimal commas
+    parts = re.sub("[,;]", " ", written).split()
     in_hours = len(parts) > 2 or re.search("[:h]", "".join(parts[:1]))
+    first = re.match(r"\+?\d+", written)
     try:
+        # astropy would wrap 291 hours around the sky, and cut "19.4 -12 30 00" in the middle.
+        is_mixed = len(parts) > 2 and "." in parts[0] and not parts[1].isalpha()
+        if not first or is_mixed or int(first[0]) >= (24 if in_hours else 360):
+            raise ValueError
         star = SkyCoord(" ".join(parts), unit=("hourangle" if in_hours else "deg", "deg"))
         return float(star.ra.deg), float(star.dec.deg)
     except (ValueError, IndexError):

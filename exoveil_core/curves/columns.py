@@ -1,5 +1,6 @@
 """Which of a table's columns hold the time and the brightness."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
@@ -7,7 +8,7 @@ from itertools import dropwhile, islice
 import numpy as np
 
 from exoveil_core.curves import names
-from exoveil_core.curves.brightness import is_positive, stated_unit
+from exoveil_core.curves.brightness import MAGNITUDES, is_positive, stated_unit
 from exoveil_core.curves.choices import Ambiguous, Choices
 from exoveil_core.curves.table import Column, RawTable
 from exoveil_core.errors import InputError
@@ -54,7 +55,7 @@ def choose_columns(table: RawTable, choices: Choices) -> ChosenColumns:
         names.best_matches([brightness.name], kind) for kind in (names.FLUX, names.MAGNITUDE)
     )
     unit = stated_unit(brightness, magnitudes=bool(as_magnitude and not as_flux))
-    if as_flux or unit != "flux":
+    if unit != "flux" or (as_flux and names.simplify(brightness.name) != "brightness"):
         return ChosenColumns(time, brightness, unit)
     return _by_values(table, time, brightness)
 
@@ -125,9 +126,12 @@ def _by_values(table: RawTable, time: Column, brightness: Column) -> ChosenColum
     """
     values, name = table.numbers(brightness), repr(brightness.name)
     level = np.nanmedian(values[values != 0])
-    if not POSSIBLE_MAGNITUDES[0] < level < POSSIBLE_MAGNITUDES[1] or not is_positive(values):
+    # A remark with a number, such as "magnitude: 10.2", is the star's.
+    remarked = any(MAGNITUDES.search(r) and not re.search(r"\d", r) for r in table.comments)
+    is_possible = remarked or POSSIBLE_MAGNITUDES[0] < level < POSSIBLE_MAGNITUDES[1]
+    if not is_possible or not is_positive(values):
         return ChosenColumns(time, brightness, "flux")
-    if abs(level - 1) < NORMALISED_WITHIN:
+    if abs(level - 1) < NORMALISED_WITHIN and not remarked:
         note = f"{name} lies near 1, so it was taken for normalised flux."
         return ChosenColumns(time, brightness, "flux", (note,))
     after = dropwhile(lambda column: column.values is not brightness.values, table.columns)

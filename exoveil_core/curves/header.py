@@ -24,6 +24,12 @@ _IDENTIFIER = re.compile(
     r"|_k2_[a-z]+_(2\d{8})-c\d",  # and those of K2's community pipelines
     re.IGNORECASE,
 )
+_ANOTHER_STAR = re.compile(
+    r"(?<![a-z])(comps?|comparisons?|(check|reference|ref)[ _]stars?|neighbou?rs?|nearby|"
+    r"near(?= [a-z]*ic))(?![a-z])",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"\W*(?:[a-z]+ +){0,2}[a-z]+ ?\d?\W*", re.IGNORECASE)
 # A remark with other words than these may be of another star, as in "comparison star TIC 1".
 _WORDS_OF_A_TITLE = re.compile(
     r"light|(light)?curves?|lc|of|for|the|target|star|object|source|name|id|data|photometry|"
@@ -112,26 +118,52 @@ def stellar_parameters(header: Mapping[str, Any]) -> StellarParameters:
     )
 
 
+def ra_may_be_hours(header: Mapping[str, Any]) -> bool:
+    """Observatories write a bare RA in hours as well as in degrees."""
+    bare = re.fullmatch(r"(\d+)([.,]\d*)?", str(header.get("ra")))
+    return bool(bare and int(bare[1]) < 24 and number(header, *_in_degrees("ra")) is None)
+
+
+def own_remarks(remarks: Iterable[str]) -> list[str]:
+    """Without those under a heading such as "Comparison stars", until the target is named again."""
+    own, of_another = [], False
+    for line in remarks:
+        if _ANOTHER_STAR.search(line):
+            of_another = bool(_HEADING.fullmatch(line))
+        elif re.search(r"(?i)target|light.?curve", line):
+            of_another = False
+        if not of_another:
+            own.append(line)
+    return own
+
+
+def _in_degrees(coordinate: str) -> tuple[str, ...]:
+    return f"{coordinate}_obj", f"{coordinate}_targ", f"{coordinate}_deg"
+
+
 def _position(header: Mapping[str, Any]) -> dict[str, float | None]:
     """In degrees, from degrees or from a remark's "19:24:10" and "+44:30:00"."""
-    ra, dec = (number(header, f"{c}_obj", f"{c}_targ", c, f"{c}_deg") for c in ("ra", "dec"))
+    ra, dec = (number(header, *_in_degrees(c), c) for c in ("ra", "dec"))
     if ra is None and {"ra", "dec"} <= header.keys():
         with suppress(InputError):
             ra, dec = parse_position(f"{header['ra']} {header['dec']}".replace(" deg", ""))
+    if not 0 <= (ra or 0) <= 360 or abs(dec or 0) > 90:  # a placeholder, such as -999
+        ra = dec = None
     return {"ra": ra, "dec": dec}
 
 
 def _titles(table: RawTable) -> list[str]:
     """The remarks that say no more than whose light curve this is."""
 
-    def words(line: str) -> list[str]:
-        return re.findall(r"[^\W\d_]+", _IDENTIFIER.sub("", line.lower()))
+    def is_title(line: str) -> bool:
+        words = re.findall(r"[^\W\d_]+", _IDENTIFIER.sub("", line.lower()))
+        return all(map(_WORDS_OF_A_TITLE.fullmatch, words))
 
-    return [line for line in table.comments if all(map(_WORDS_OF_A_TITLE.fullmatch, words(line)))]
+    return [*filter(is_title, own_remarks(table.comments))]
 
 
 def _only_star(texts: Iterable[str]) -> str | None:
-    found = _identifiers(texts)
+    found = _identifiers(text for text in texts if not _ANOTHER_STAR.search(text))
     return found.pop() if len(found) == 1 else None
 
 

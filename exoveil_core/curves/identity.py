@@ -25,7 +25,7 @@ class Identity:
 
 def same_stars(identities: Sequence[Identity]) -> list[list[int]]:
     """The indices of each star, in order of appearance. One with no number stands alone."""
-    twins = _twins({i.star: i.stellar for i in identities if i.star and _is_placed(i.stellar)})
+    twins = _twins({i.star: i.stellar for i in identities if i.star and _is_precise(i.stellar)})
     groups = defaultdict(list)
     for index, identity in enumerate(identities):
         groups[twins.get(identity.star, identity.star) if identity.star else index].append(index)
@@ -42,7 +42,7 @@ def _equally_bright(one: float | None, other: float | None) -> bool:
     return one is None or other is None or abs(one - other) <= SAME_BRIGHTNESS_MAGNITUDES
 
 
-def _is_placed(star: StellarParameters) -> bool:
+def _is_precise(star: StellarParameters) -> bool:
     """A position that was rounded, or is a placeholder, is shared by many stars."""
     ra, dec = star.ra, star.dec
     return ra is not None and dec is not None and (round(ra, 2), round(dec, 2)) != (ra, dec)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from exoveil_core.curves import brightness, header, names, time_axis
-from exoveil_core.curves.barycentre import NOT_CONVERTED, in_bjd
+from exoveil_core.curves.barycentre import NOT_CONVERTED, in_bjd, is_placed
 from exoveil_core.curves.choices import AUTOMATIC, Choices, parse_position
 from exoveil_core.curves.columns import choose_columns, find
 from exoveil_core.curves.flags import is_bad
@@ -53,6 +53,9 @@ def interpret(table: RawTable, file_name: str, choices: Choices = AUTOMATIC) -> 
     if choices.position:
         ra, dec = parse_position(choices.position)
         stellar = replace(stellar, ra=ra, dec=dec)
+    elif other_dates and is_placed(stellar) and header.ra_may_be_hours(table.header):
+        stellar = replace(stellar, ra=None, dec=None)
+        notes.append("Its RA may be in hours or in degrees, so its position was not used.")
     source = Source(
         file_name,
         chosen.time.name,

@@ -98,10 +98,8 @@ def _not_covered(curve: LightCurve, others: Sequence[LightCurve]) -> LightCurve:
             covered |= (curve.time >= stretch[0]) & (curve.time <= stretch[-1])
     if not covered.any():
         return curve
-    if (
-        curve.bjd_offset is None and not curve.other_dates
-    ):  # each file may count days from its own start
-        raise _unknown_axis(curve)
+    if curve.bjd_offset is None and not curve.other_dates:
+        raise _unknown_axis(curve)  # each file may count days from its own start
     note = "Used only where no preferred file covers the same time."
     if np.isfinite(curve.flux[~covered]).sum() * _cadence(curve) < SMALLEST_REMAINDER:
         covered[:], note = True, "Not used: a preferred file covers the same time."

@@ -32,7 +32,7 @@ FLUX = (
     r"f",
     r"(.*_)?flux(es)?(\d*|_.*)|brightness|counts|intensity",
 )
-MAGNITUDE = (r"m?mag|magnitudes?|irm1", r"(.*_)?([a-z]{0,4}mags?|magnitudes?)(\d*|_.*)")
+MAGNITUDE = (r"(m|milli)?mag|magnitudes?|irm1", r"(.*_)?([a-z]{0,4}mags?|magnitudes?)(\d*|_.*)")
 SAP_FLUX = (r"sap_?flux", r"fraw|raw_flux|(psf_)?flux_raw|aptflux|lc0_ap1")
 BACKGROUND = (r"sap_bkg", r"background|bkg|flux_bkg|bgv|sky_local")
 CENTROID_COLUMN = (r"centroid_col(umn)?", r"mom_centr1", r"sap_x|x_centroid|xic|x_position|xpos")

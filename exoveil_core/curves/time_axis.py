@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from exoveil_core.curves import names
 from exoveil_core.curves.choices import BTJD, MJD, NAMED, SCALES, TIME_UNITS, Ambiguous, TimeSystem
 from exoveil_core.curves.columns import FOLDED
 from exoveil_core.curves.header import number
@@ -13,11 +14,16 @@ from exoveil_core.errors import InputError
 # By the first letters of FITS's TIMEREF or TREFPOS.
 KIND_OF_REFERENCE = {"SOL": "BJD", "BAR": "BJD", "HEL": "HJD"}
 KIND_OF_REFERENCE |= dict.fromkeys(("GEO", "TOP", "LOC"), "JD")
+CENTRES = {"BARY|BARYCENTRIC|BARYCENTRE|BARYCENTER": "BJD", "HEL|HELIO|HELIOCENTRIC": "HJD"}
+CONTRADICTED = "contradicted"
 JULIAN_DATES = (2_440_000, 2_480_000)  # 1968 to 2077
 SPELLINGS = {"seconds": "s|secs?|seconds?", "minutes": "mins?|minutes?", "hours": "h|hrs?|hours?"}
 FIRST_SECTOR_BTJD, SECTOR_DAYS, SECTOR_TOLERANCE_DAYS = 1339.0, 27.3, 90.0
 SNAPSHOT_POINTS = 10
 FEWEST_POINTS_TO_JUDGE = 100
+_EPHEMERIS = re.compile(
+    r"epoch|t_?0|mid.?transit|transit.?(time|mid|cent)|transit.*\d{3}\.\d", re.IGNORECASE
+)
 _SUBTRACTED = re.compile(
     r"(?:time|j\.?d\.?)(?:[ _(]*(?:tdb|utc|tt)\)?)?\s*[-−–_]\s*(2(?:[ ,]?\d){6}(?:\.\d+)?)"
 )
@@ -49,6 +55,8 @@ def time_system(
     if (offset := _offset(table, column, middle)) is None:
         return None, []
     kind, scale = _kind_and_scale(table, column)
+    if kind == CONTRADICTED:
+        return None, ["Its remarks name other dates than its time column: choose the time system."]
     if kind == "JD" and str(table.header.get("telescop")).lower() == "kepler":
         return None, []  # its clock was light-minutes from the Earth, so it cannot be converted
     if kind or (offset == BTJD and not scale):
@@ -59,7 +67,10 @@ def time_system(
 
 
 def _kind_and_scale(table: RawTable, column: Column) -> tuple[str | None, str | None]:
-    """By the column's name, or else by the header, or else by the remarks on its times."""
+    """By the column's name, or else by the header, or else by the remarks on its times.
+
+    Any Julian date may be called JD or MJD, so that word alone does not settle the kind.
+    """
     header = table.header
     reference = str(header.get("timeref") or header.get("trefpos") or "").upper()[:3]
     barycentric = "BJD" if header.keys() & {"bjdref", "bjdrefi"} else ""
@@ -67,26 +78,47 @@ def _kind_and_scale(table: RawTable, column: Column) -> tuple[str | None, str | 
     if not re.search("JD|TDB", stated.upper()) and header.keys() & {"mjdref", "mjdrefi"}:
         stated += " MJD"
     # A line such as "created: 2024-01-31 12:00 UTC" says nothing of the rows.
-    remarks = [line for line in _axis_remarks(table) if _kinds_in(line)]
-    places = [f"{column.name} {column.unit}", stated, " ".join(remarks)]
-    if _kinds_in(column.unit) == {"JD"} and not _kinds_in(column.name):
-        places.insert(0, stated)  # as a unit, JD may say only that the times are days
-    kinds = [found.pop() for text in places if len(found := _kinds_in(text)) == 1]
-    # A header's or remark's scale may be that of another column, of another kind.
-    agreeing = (text for text in places if _kinds_in(text) <= set(kinds[:1]))
-    scales = ({*_words(text).upper().split()} & {*SCALES} for text in agreeing)
-    return next(iter(kinds), None), next((s.pop() for s in scales if len(s) == 1), None)
+    remarks = [r for r in _axis_remarks(table) if _kinds_in(r) or not re.search(r"\d", r)]
+    label = f"{column.name} {column.unit}"
+    places = [label, stated, " ; ".join(remarks)]
+    if _kinds_in(label) == {"JD"} and not _scales_in(label) and not _has_other_times(table, column):
+        if _kinds_in(stated):
+            places.insert(0, stated)
+        elif _kinds_in(places[-1]) - {"JD"}:
+            return CONTRADICTED, None
+    kind = next((found.pop() for text in places if len(found := _kinds_in(text)) == 1), None)
+    scales = (_scales_in(text) for text in places if _kinds_in(text) <= {kind})
+    scale = next((found.pop() for found in scales if len(found) == 1), None)
+    if (kind, scale) == ("JD", "TDB") and not reference:  # nobody keeps TDB for dates on the Earth
+        return None, scale
+    return kind, scale
+
+
+def _has_other_times(table: RawTable, column: Column) -> bool:
+    """Then the header and the remarks may speak of those."""
+    others = [other.name for other in table.columns if other.values is not column.values]
+    return bool(names.best_matches(others, names.TIME))
 
 
 def _kinds_in(text: str) -> set[str]:
-    words = re.sub(r"J D\b|JULIAN (DATE|DAY)S?", "JD", _words(text).upper())
-    words = re.sub(r"\b(?:(B)ARY|(H)ELIO)CENTRIC (?:\w+ )?M?JD", r"\1\2JD", words)
-    return {NAMED[word][0] for word in words.split() if word in NAMED}
+    """Which of BJD, HJD and JD it speaks of. "JD 2459400" is a date, and "not BJD" means JD."""
+    words = _words(re.sub(r"(?i)jd\w* *[ =:] *\d{4}", "", text)).upper()
+    words = re.sub(r"J D\b|JULIAN (DATE|DAY)S?", "JD", words)
+    words, denied = re.subn(r"\bNO[NT]? (\w+ ){0,3}(BJD|BARYCENTRIC)", "", words)
+    kinds = {NAMED[word][0] for word in words.split() if word in NAMED}
+    centres = {kind for centre, kind in CENTRES.items() if re.search(rf"\b({centre})\b", words)}
+    if centres and (kinds or re.search(r"\b(TIME|DATE)S?\b", words)):
+        return kinds - {"JD"} | centres
+    return kinds or ({"JD"} if denied else set())
+
+
+def _scales_in(text: str) -> set[str]:
+    return {*_words(text).upper().split()} & {*SCALES}
 
 
 def _axis_remarks(table: RawTable) -> list[str]:
     """An ephemeris in a comment may be on another axis than the rows."""
-    return [line for line in table.comments if not re.search(r"(?i)epoch|t_?0|transit", line)]
+    return [line for line in table.comments if not _EPHEMERIS.search(line)]
 
 
 def _is_a_date(julian_date: float) -> bool:

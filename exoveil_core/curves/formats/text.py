@@ -6,6 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from exoveil_core.cells import decode
+from exoveil_core.curves.header import own_remarks
 from exoveil_core.curves.names import names_a_light_curve, simplify
 from exoveil_core.curves.table import Column, RawTable, from_astropy
 from exoveil_core.errors import InputError
@@ -38,7 +39,7 @@ def _delimited(text: str) -> RawTable:
     names = [
         f"{name} [{unit}]" if unit else name for name, unit in zip_longest(sheet.names, sheet.units)
     ]
-    pairs = filter(None, map(_KEY_AND_VALUE.fullmatch, sheet.remarks))
+    pairs = filter(None, map(_KEY_AND_VALUE.fullmatch, own_remarks(sheet.remarks)))
     return RawTable(
         [*map(Column, names, np.array(sheet.rows, object).T)],
         header={simplify(pair[1]): pair[2] for pair in pairs},

@@ -7,6 +7,7 @@ from astropy.time import Time
 
 from exoveil_core.curves.choices import Ambiguous, Choices
 from exoveil_core.curves.reading import read_curve, read_stars
+from exoveil_core.errors import InputError
 
 RA, DEC = 52.5, 19.25  # near opposition in November, where the correction is largest
 PLACE = f"# ra: {RA}\n# dec: {DEC}\n"
@@ -51,6 +52,12 @@ def test_a_jd_gains_the_light_s_travel_time_and_the_leap_seconds(star, write_tab
         (f"{PLACE}JD_TT", JD + TT_MINUS_UTC, {}),
         (f"{PLACE}HJD", JD + sun_to_earth_delay(JD), {}),
         (f"{PLACE}# Times are heliocentric Julian dates\ntime", JD + sun_to_earth_delay(JD), {}),
+        (f"{PLACE}JD (hel.)", JD + sun_to_earth_delay(JD), {}),
+        (f"{PLACE}helio_jd", JD + sun_to_earth_delay(JD), {}),
+        (f"{PLACE}# Times in UTC\ntime", JD, {}),
+        (f"{PLACE}# Not converted to BJD\ntime", JD, {}),
+        (f"{PLACE}# A transit of WASP-12 b, in JD_UTC\ntime", JD, {}),
+        ("JD", JD, {"position": "52,5 19,25"}),
         ("# RA = 03:30:00\n# Dec = +19:15:00\nJD", JD, {}),
         ("JD", JD, {"position": "03 30 00, +19 15 00"}),
         ("time", JD - 2450000, {"position": f"{RA} {DEC}", "time_system": "jd-2450000"}),
@@ -89,6 +96,8 @@ def test_dates_beyond_the_table_of_leap_seconds_need_no_download(star, write_tab
         ("MJD", 2400000.5, "MJD_UTC"),
         ("HJD-2450000", 2450000, "HJD_UTC − 2450000"),
         ("time_utc", 0, "JD_UTC"),
+        ("# ra: -999\n# dec: -999\nJD", 0, "JD_UTC"),
+        ("# ra: 3.5\n# dec: 19.25\nJD", 0, "JD_UTC"),  # hours, or degrees
         ("# ra: 0\n# dec: 0\nJD", 0, "JD_UTC"),
     ],
 )
@@ -100,7 +109,11 @@ def test_without_a_position_nothing_is_called_a_bjd(star, write_table, header, o
 
 
 @pytest.mark.parametrize(
-    "header", ["BJD_TDB", "# saved 2024-01-31 12:00 UTC\ntime", "# from JD_UTC\nBJD", "time"]
+    "header",
+    [
+        *("BJD_TDB", "JD_TDB", "JD (barycentric)", "bary_jd", "time", "# from JD_UTC\nBJD"),
+        *("# saved 2024-01-31 12:00 UTC\ntime", "# observed on JD 2459900\ntime"),
+    ],
 )
 def test_a_bjd_is_not_converted_again(star, write_table, header):
     curve = read_curve(write_table(f"{PLACE}{header},flux", JD, star[1]))
@@ -140,3 +153,23 @@ def test_dates_of_two_kinds_are_not_joined_as_they_are(star, write_table, header
     other = write_table(f"{header},flux", JD + 30 - offset, star[1], name="TIC42_b.csv")
     with pytest.raises(Ambiguous, match="give the star's position"):
         read_stars([one, other])
+
+
+def test_a_header_outranks_a_column_called_jd_unless_it_may_mean_another(star, tmp_path):
+    meta = {"TIMEREF": "SOLARSYSTEM", "TIMESYS": "TDB", "RA": RA, "DEC": DEC}
+    Table({"JD": JD, "FLUX": star[1]}, meta=meta).write(tmp_path / "one.fits")
+    Table({"TIME": JD, "JD": JD, "FLUX": star[1]}, meta=meta).write(tmp_path / "two.fits")
+    np.testing.assert_array_equal(bjd(read_curve(tmp_path / "one.fits")), JD)
+    assert read_curve(tmp_path / "two.fits", Choices("JD")).sources[0].other_dates == "JD_UTC"
+
+
+def test_a_remark_that_contradicts_the_column_leaves_the_dates_unknown(star, write_table):
+    curve = read_curve(write_table(f"{PLACE}# Times are BJD_TDB\njd,flux", JD, star[1]))
+    assert (curve.bjd_offset, curve.other_dates) == (None, None)
+    assert "choose the time system" in curve.sources[0].notes[0]
+
+
+@pytest.mark.parametrize("position", ["291.04 -12 30 00", "19.4 -12 30 00", "400 10", "25:00 10"])
+def test_a_position_is_not_wrapped_around_the_sky(position):
+    with pytest.raises(InputError, match="A position is written"):
+        Choices(position=position)

@@ -94,3 +94,19 @@ def test_the_real_files_that_are_refused_as_ambiguous_can_be_read(shared_data):
     centred = read_curve(folder / "k2_ppt_zero_centred.lc", Choices(unit="ppt"))
     written = np.loadtxt(folder / "k2_ppt_zero_centred.lc")[:, 1]
     assert np.nanstd(centred.flux) == pytest.approx(np.nanstd(written) / 1000, rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "per_magnitude"), [("flux_mag", 1), ("dmag [millimag]", 1000)])
+def test_magnitudes_are_known_however_they_are_spelt(star, write_table, name, per_magnitude):
+    time, flux = star
+    curve = read_curve(
+        write_table(f"time,{name}", time, per_magnitude * (3 - 2.5 * np.log10(flux)))
+    )
+    np.testing.assert_allclose(curve.flux, flux / np.median(flux), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("header", "level"), [("time,brightness", 12), ("# In magnitudes", 1)])
+def test_what_may_be_magnitudes_is_not_read_upside_down(star, write_table, header, level):
+    time, flux = star
+    with pytest.raises(Ambiguous, match="flux or magnitudes"):
+        read_curve(write_table(header, time, level - 2.5 * np.log10(flux / np.median(flux))))

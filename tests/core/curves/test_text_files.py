@@ -191,6 +191,12 @@ def test_tables_that_describe_themselves(star, tmp_path, dialect):
         ("# TIC 9 was subtracted\n# Target: TIC 1, sector 3\ntime,flux", "a.csv", "TIC 1"),
         ("# tic_id: 188646744\ntime,flux", "KIC1.csv", "TIC 188646744"),
         ("Light curve of KIC 8462852\ntime,flux", "a.csv", "KIC 8462852"),
+        ("# Comparison stars:\n# TIC 9\ntime,flux", "a.csv", "a"),
+        ("# Comparison star\n# TIC: 9\ntime,flux", "TIC1.csv", "TIC 1"),
+        ("# Check star\n# tic: 9\n# Target\n# tic: 1\ntime,flux", "a.csv", "TIC 1"),
+        ("# divided by three comparison stars\n# tic: 1\ntime,flux", "a.csv", "TIC 1"),
+        ("# object: star near TIC 9\ntime,flux", "a.csv", "a"),
+        ("time,flux", "TIC1_comp2.csv", "TIC1_comp2"),
         ("# TIC 1 divided by TIC 2\ntime,flux", "a.csv", "a"),
     ],
 )
