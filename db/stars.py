@@ -15,6 +15,12 @@ def by_numbers(session: Session, numbers: Collection[str]) -> Sequence[Star]:
     return sorted(session.scalars(select(Star).where(has_one)), key=lambda star: star.id)
 
 
+def unnumbered(session: Session, names: Collection[str]) -> Sequence[Star]:
+    """The stars of these names that are known by their data alone, oldest first."""
+    query = select(Star).where(Star.catalogue_key.is_(None), Star.name.in_(names))
+    return session.scalars(query.order_by(Star.id)).all()
+
+
 def add_many(session: Session, rows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
     """Observed, catalogued stars. Returns their ids by name."""
     if not rows:
@@ -40,4 +46,5 @@ def newest_id(session: Session) -> int | None:
 
 def set_fingerprints(session: Session, star: Star, values: Collection[int]) -> None:
     session.execute(delete(Fingerprint).where(Fingerprint.star_id == star.id))
-    session.execute(insert(Fingerprint), [{"value": value, "star_id": star.id} for value in values])
+    if rows := [{"value": value, "star_id": star.id} for value in values]:
+        session.execute(insert(Fingerprint), rows)

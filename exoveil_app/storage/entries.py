@@ -11,7 +11,7 @@ from db.tables import Candidate, Evidence, Star
 from exoveil_app.storage import packing
 from exoveil_app.storage.candidates import match, measurements
 from exoveil_app.storage.known import match_candidates
-from exoveil_app.storage.stars import axis_shift, store_star
+from exoveil_app.storage.stars import store_star
 from exoveil_app.storage.verdicts import judged_columns
 from exoveil_core import Event, LightCurve
 from exoveil_core.events.event import CloseUp
@@ -75,7 +75,7 @@ def _store(session: Session, search: Prepared, detector: str) -> Stored:
     for index, row in own.items():
         row.dips, row.repeat_period = group_of[index].dips, group_of[index].period
     if measured := {index: own[index] for index in search.entries if index in own}:
-        _fill(session, search, star, measured, detector)
+        _fill(session, search, star, events, measured, detector)
     if stored or new:  # all of them, since the star may have gained a number
         match_candidates(session, [*stored, *new])
     rows = {index: one for index in sorted(searched_with) if own and (one := entry_of(index))}
@@ -83,12 +83,16 @@ def _store(session: Session, search: Prepared, detector: str) -> Stored:
 
 
 def _fill(
-    session: Session, search: Prepared, star: Star, rows: dict[int, Candidate], detector: str
+    session: Session,
+    search: Prepared,
+    star: Star,
+    events: Sequence[Event],  # on the star's axis
+    rows: dict[int, Candidate],
+    detector: str,
 ) -> None:
-    shift = axis_shift(search.curve, star)
     judged = judged_columns(session, [search.events[index] for index in rows], star)
     for (index, row), (verdict, evidence) in zip(rows.items(), judged, strict=True):
-        entry = search.entries[index]
+        entry, shift = search.entries[index], events[index].time - search.events[index].time
         close_up = packing.pack_close_up(replace(entry.close_up, time=entry.close_up.time + shift))
         _set(row.evidence, evidence | {"detector": detector, "close_up": close_up})
         _set(row, measurements(search.events[index], shift) | verdict | entry.summary)

@@ -1,6 +1,7 @@
 """Whether two curves with no catalogue name are the same star.
 
-File names say nothing: many are "lc.csv". The noise does, since no two stars share theirs.
+File names say nothing: many are "lc.csv". The noise does, since no two stars share theirs. Times
+are also compared as the files have them, so converting a JD to a BJD makes no other star.
 """
 
 from hashlib import blake2b
@@ -8,6 +9,7 @@ from hashlib import blake2b
 import numpy as np
 
 from exoveil_core import LightCurve
+from exoveil_core.curves.barycentre import as_written
 
 BLOCK_DAYS = 2
 POINTS_HASHED = 24
@@ -24,7 +26,9 @@ def usable_rows(curve: LightCurve) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fingerprints(curve: LightCurve) -> set[int]:
-    return set(fingerprints_by_block(curve).values())
+    return {
+        value for one in {curve, as_written(curve)} for value in fingerprints_by_block(one).values()
+    }
 
 
 def fingerprints_by_block(curve: LightCurve) -> dict[float, int]:
@@ -41,6 +45,10 @@ def fingerprints_by_block(curve: LightCurve) -> dict[float, int]:
 
 def same_measurements(one: LightCurve, other: LightCurve) -> bool:
     """They share times, and on all of those their fluxes differ only by each file's scale."""
+    return _agree(one, other) or _agree(as_written(one), as_written(other))
+
+
+def _agree(one: LightCurve, other: LightCurve) -> bool:
     (time, flux), (other_time, other_flux) = usable_rows(one), usable_rows(other)
     nearest = np.searchsorted(other_time, time - SAME_TIME_DAYS).clip(max=other_time.size - 1)
     shared = np.abs(other_time[nearest] - time) <= SAME_TIME_DAYS

@@ -11,10 +11,11 @@ from sqlalchemy.orm import Session
 
 from db import observations, stars
 from db.tables import Photometry, Star
-from exoveil_app.storage import identity, other_stars, packing
+from exoveil_app.storage import dating, identity, other_stars, packing
 from exoveil_app.storage.twins import absorb
 from exoveil_app.thinning import SHOWN_CADENCE, extremes, means
 from exoveil_core import Event, LightCurve
+from exoveil_core.curves.barycentre import in_bjd, is_placed
 from exoveil_core.curves.joining import concatenated, merged, with_mission_noted
 from exoveil_core.curves.lightcurve import ROW_FIELDS, select_rows
 
@@ -27,29 +28,33 @@ def store_star(
 ) -> tuple[Star, list[Event]]:
     """The star's record, made if it is new, and its events: these, then those of other times.
 
-    It keeps the time axis that it was first seen on, and the events are on that axis.
+    It keeps the time axis that it was first seen on, unless `dating` knows better, and the events
+    are on that axis.
     """
-    known = _find(session, curve)
+    known, key = _find(session, curve), catalogue_key(curve)
+    with_curves = [record for record in known if record.photometry]
+    place = curve.stellar
+    if curve.other_dates:
+        place = next(filter(is_placed, (_curve_of(one).stellar for one in with_curves)), place)
+        dated = in_bjd(curve, place)
+        curve, events = dated, dating.moved(events, curve, dated)
+    held = [dating.redated(session, record, curve, place) for record in with_curves]
     star = known[0] if known else _new_star(curve)
     whole, events = _on_axis_of(star, curve, events)
-    for record in filter(lambda record: record.photometry, known):
-        held = record.photometry
-        stored, earlier = _on_axis_of(
-            star, packing.unpack_curve(held.curve), packing.unpack_events(held.events)
-        )
+    for stored, earlier in (_on_axis_of(star, *one) for one in held):
         events += compress(earlier, _uncovered(whole, [e.time for e in earlier], NEAR_EVENT_DAYS))
         whole = _extended(whole, stored)
-    if star.catalogue_key:
-        numbers = {curve.star, *curve.aliases, *(n for one in known for n in (one.name, one.alias))}
-        aliases = tuple(sorted(filter(None, numbers - {star.name})))
-        whole, star.alias = (
-            replace(whole, star=star.name, aliases=aliases),
-            min(aliases, default=None),
-        )
-    elif curve.is_named:
-        star.name = curve.star
+    numbers = {n for one in known if one.catalogue_key for n in (one.name, one.alias) if n}
     for twin in known[1:]:
         absorb(session, star, twin, axis_shift(twin, star))
+        session.flush()  # which frees its number
+    key = None if star.bjd_offset is None else star.catalogue_key or key
+    aliases = sorted({*numbers, curve.star, *curve.aliases} - {key}) if key else []
+    star.catalogue_key, star.alias = key, min(aliases, default=None)
+    if key:
+        star.name, whole = key, replace(whole, star=key, aliases=tuple(aliases))
+    elif curve.is_named:
+        star.name = curve.star
 
     star.photometry = star.photometry or Photometry()
     for column, packed in photometry_columns(whole, events).items():
@@ -58,8 +63,8 @@ def store_star(
     star.revision += 1
     session.add(star)
     session.flush()
-    if star.catalogue_key is None:
-        stars.set_fingerprints(session, star, identity.fingerprints(whole))
+    if known or not key:
+        stars.set_fingerprints(session, star, () if key else identity.fingerprints(whole))
     seen = other_stars.observed(whole, events)
     if known:
         observations.forget(session, star.id, seen)
@@ -99,15 +104,28 @@ def catalogue_key(curve: LightCurve) -> str | None:
 
 
 def _find(session: Session, curve: LightCurve) -> Sequence[Star]:
-    if key := catalogue_key(curve):
-        found = stars.by_numbers(session, (key, *curve.aliases))
-        return sorted(found, key=lambda star: star.photometry is None)
-    return [
-        star
-        for star in stars.by_fingerprints(session, identity.fingerprints(curve))
-        if star.simulated == curve.simulated
-        and identity.same_measurements(curve, packing.unpack_curve(star.photometry.curve))
-    ]
+    """By its numbers where the times can be compared, and else by its measurements."""
+
+    def holds_it(star: Star) -> bool:
+        return star.simulated == curve.simulated and identity.same_measurements(
+            curve, _curve_of(star)
+        )
+
+    numbers, key, found = (curve.star, *curve.aliases), catalogue_key(curve), list[Star]()
+    if key:
+        found += stars.by_numbers(session, numbers)
+        if is_placed(curve.stellar):
+            found += (s for s in stars.unnumbered(session, numbers) if _curve_of(s).other_dates)
+    elif curve.catalogued and curve.other_dates:
+        numbered = (star for star in stars.by_numbers(session, numbers) if star.photometry)
+        found += (s for s in numbered if is_placed(_curve_of(s).stellar) or holds_it(s))
+    if curve.is_named or not key:
+        found += filter(holds_it, stars.by_fingerprints(session, identity.fingerprints(curve)))
+    return sorted(dict.fromkeys(found), key=lambda star: star.photometry is None)
+
+
+def _curve_of(star: Star) -> LightCurve:
+    return packing.unpack_curve(star.photometry.curve)
 
 
 def _new_star(curve: LightCurve) -> Star:

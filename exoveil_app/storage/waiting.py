@@ -13,6 +13,7 @@ from db.tables import Candidate, Star
 from db.tables.signals import WaitingVote
 from exoveil_app.storage import identity, packing
 from exoveil_app.storage.candidates import tolerance
+from exoveil_core.curves.barycentre import as_written
 
 SAME_PERIOD = 0.01
 ALIKE_DURATIONS = 2  # their ratio, for two transits of one planet
@@ -35,7 +36,7 @@ def portable(session: Session, seen_by: str) -> list[dict[str, Any]]:
 
     @lru_cache(None)
     def full_blocks(star_id: int) -> dict[float, int]:
-        curve = packing.unpack_curve(session.get_one(Star, star_id).photometry.curve)
+        curve = as_written(packing.unpack_curve(session.get_one(Star, star_id).photometry.curve))
         blocks, points = np.unique(
             curve.time[curve.usable] // identity.BLOCK_DAYS, return_counts=True
         )
