@@ -118,6 +118,8 @@ def _write_catalogues():
     saved["tce_dr24.csv"] = signals.SERVED["tce_dr25.csv"]
     for name, text in saved.items():
         Path("saved", name).write_text(text)
+    for name in ("toi.csv", "ctoi.csv", "tess_eb.csv"):
+        Path("saved", f"all_{name}").write_text(signals.in_full(signals.SERVED[name]))
     for name, text in (saved | {"koi.csv": KOIS, "table.csv": TOIS}).items():
         Path(name).write_text(text)
 
