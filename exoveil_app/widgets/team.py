@@ -52,7 +52,7 @@ def invitation_form() -> None:
         email = ""
         if oidc.providers():
             email = st.text_input("Email", placeholder="Optional: to sign in without the link")
-        role = st.radio("Role", ROLES, 1, _role_name, captions=list(ROLES.values()))
+        role = _ask_role(Role.VETTER)
         if actions.button("Invite", submits=True, icon=":material/person_add:", type="primary"):
             with frame.refusals_shown():
                 links.to_show.append(membership.invite(name, role, email=email, by=actor()))
@@ -82,37 +82,41 @@ def _row(person: Person, *, is_me: bool) -> None:
             if person.email:
                 st.text(person.email)
             st.caption(membership.status(person).capitalize())
-        if not person.revoked:
-            choice = f"role-{person.id}"
-            st.session_state[choice] = Role(person.role)
-            st.selectbox(
-                "Role",
-                ROLES,
-                format_func=_role_name,
-                key=choice,
-                on_change=_change_role,
-                args=[person.name, choice],
-                disabled=is_me,
-                label_visibility="collapsed",
-                width=120,
-            )
-        label = "Let back in" if person.revoked else "New link"
-        can_ask = not _links().to_show  # there is room for one dialog
-        if st.button(label, icon=":material/qr_code:", key=f"link-{person.id}") and can_ask:
-            _replace_link(person.id)
-        if person.revoked:
-            return
-        if st.button("Revoke", key=f"revoke-{person.id}", disabled=is_me) and can_ask:
-            _revoke(person.name)
+        with st.container(horizontal=True, width="content"):
+            _buttons(person, is_me=is_me)
+
+
+def _buttons(person: Person, *, is_me: bool) -> None:
+    can_ask = not _links().to_show  # there is room for one dialog
+    if not person.revoked:
+        role, icon = _role_name(Role(person.role)), ":material/edit:"
+        if st.button(role, icon=icon, key=f"role-{person.id}", disabled=is_me) and can_ask:
+            _change_role(person.name, Role(person.role))
+    label = "Let back in" if person.revoked else "New link"
+    if st.button(label, icon=":material/qr_code:", key=f"link-{person.id}") and can_ask:
+        _replace_link(person.id)
+    if person.revoked:
+        return
+    if st.button("Revoke", key=f"revoke-{person.id}", disabled=is_me) and can_ask:
+        _revoke(person.name)
 
 
 def _role_name(role: Role) -> str:
     return role.name.capitalize()
 
 
-def _change_role(name: str, choice: str) -> None:
-    with frame.refusals_shown():
-        membership.change_role(name, st.session_state[choice], by=actor())
+def _ask_role(usual: Role) -> Role:
+    return st.radio("Role", ROLES, [*ROLES].index(usual), _role_name, captions=[*ROLES.values()])
+
+
+@st.dialog("Change the role")
+def _change_role(name: str, before: Role) -> None:
+    st.text(name)
+    role = _ask_role(before)
+    if actions.button("Save", about=name, type="primary"):
+        with frame.refusals_shown():
+            membership.change_role(name, role, by=actor())
+            st.rerun()
 
 
 @st.dialog("New link")
