@@ -145,11 +145,13 @@ def _staff(
     with st.container(horizontal=True):
         people = st.multiselect(
             "People",
-            sorted(names | set(members or ())),
+            sorted({*names, *(members or ()), *st.session_state.get("round-people", ())}),
             members,
             placeholder="Everybody, and whoever is invited later",
+            key="round-people",  # with no key, it would be emptied whenever somebody is invited
         )
         if not asks_votes:
             return people or None, 1
         usual = votes_each or min(USUAL_VOTES, len(names))
-        return people or None, st.number_input("Votes each", 1, plans.MOST_VOTES, usual, width=150)
+        votes = st.number_input("Votes each", 1, plans.MOST_VOTES, usual, key="votes", width=150)
+        return people or None, votes

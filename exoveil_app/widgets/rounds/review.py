@@ -128,7 +128,7 @@ def _objections(sheet: Sheet) -> None:
 
 def _decision(bar: Bar, sheet: Sheet, others: list[int]) -> None:
     def decide(label: Label | None, note: str) -> None:
-        labelling.decide(sheet.number, label, by=actor(), note=note)
+        labelling.decide(sheet.number, label, by=actor(), note=note, seen=sheet.votes)
         if label and others:
             _show(next((other for other in others if other > sheet.number), others[0]))
 

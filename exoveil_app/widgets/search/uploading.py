@@ -52,7 +52,7 @@ def upload_card() -> Reader | None:
     with st.container(horizontal=True):
         label = "Search the other " + ("file" if len(rows) == 1 else count(len(rows), "file"))
         label = label if 0 < len(rows) < len(uploads) else "Search these files"
-        searching = actions.button(label, type="primary", disabled=not rows)
+        searching = actions.button(label, about=rows, type="primary", disabled=not rows)
         if st.button("Choose columns, unit and time", icon=":material/tune:"):
             _choose(uploads)
         if st.button("Name the star", icon=":material/label:"):

@@ -8,11 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db import assignments, blindness, queue, votes
-from db.consensus import CHOICES
+from db.consensus import CHOICES, decision
 from db.queue import Order
 from db.steps import Step, Steps, Trail
 from db.tables import Candidate, Label, Vote
 from db.tables.rounds import TrailEntry
+from db.tables.votes import Act
 from exoveil_app.access import Actor, NotAllowed, Role, require
 from exoveil_app.storage import workspace
 from exoveil_core import InputError
@@ -135,11 +136,26 @@ def redo(step: Step, *, by: Actor) -> None:
     _reverse(step, by, is_undone=True)
 
 
-def decide(candidate_id: int, label: Label | None, *, by: Actor, note: str = "") -> None:
-    """A lead's decision outranks the votes. None withdraws it."""
+def decide(
+    candidate_id: int,
+    label: Label | None,
+    *,
+    by: Actor,
+    note: str = "",
+    seen: Sequence[Act] | None = None,
+) -> None:
+    """A lead's decision outranks the votes. None withdraws it.
+
+    `seen` is the history that the lead was shown. A decision made since then is not overruled.
+    """
     require(by, Role.LEAD)
     label, note = label and checked_label(label), checked_note(note)
     with _writing_on(candidate_id, by) as session:
+        latest = decision(votes.history(session, candidate_id))
+        if latest and seen is not None and latest.id not in {act.id for act in seen}:
+            raise InputError(
+                f"Nothing was changed: {latest.vetter} has just decided on {latest.label}."
+            )
         votes.decide(session, candidate_id, lead=by.name, label=label, note=note)
 
 
