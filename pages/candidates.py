@@ -37,6 +37,8 @@ if selection is None:
     st.stop()
 
 advice = "Click a row or a dot to vet it." if total else "Loosen a filter to see some."
+if selection.star and not total:
+    advice += " A star's TOI or Kepler name is known once **Known signals** has the catalogue."
 st.caption(f"{total:,} of {sum(counts.values()):,} match. {advice} {withheld}")
 if total:
     left, right = st.columns([25, 13], gap="medium")

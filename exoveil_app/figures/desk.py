@@ -15,7 +15,7 @@ from exoveil_core.vetting import Case
 from exoveil_core.vetting.checks.shape import RIVAL_NAMES
 
 TALL, SHORT = 710, 360  # pixels
-STRIP, BELOW_STRIP = 85, 58
+STRIP, BELOW_STRIP = 85, 68
 STRIP_COLUMNS = 500
 SHOWN_DURATIONS, SHOWN_DAYS = 3, 0.6  # on each side
 BINS_IN_EVENT, FEWEST_IN_A_BIN = 6, 4

@@ -10,8 +10,10 @@ if (!window.exoveilKeys) {
     const plotted = document.querySelector(".st-key-desk-plot .desk-chart")?.dataset.drawn;
     // From a busy server the buttons come well after the plot, and until then are the last one's.
     const candidate = labelsOf(plotted) ? plotted : undefined;
-    // A phone scrolls, and each candidate begins with its light curve.
-    if (plotted && plotted !== lastDrawn) document.querySelector(".stMain").scrollTo(0, 0);
+    // A small screen scrolls, and each candidate begins with its light curve and its numbers.
+    if (plotted && plotted !== lastDrawn) {
+      for (const part of document.querySelectorAll(".stMain, .st-key-facts, .st-key-opinions")) part.scrollTo(0, 0);
+    }
     lastDrawn = plotted ?? lastDrawn;
     if (candidate === drawn) return;
     [drawn, drawnAt] = [candidate, Infinity];

@@ -77,12 +77,14 @@ class Place:
         if sheet and sheet.can_vote:
             bar.labels(sheet.own, partial(self.label, sheet))
         steps = self.route.steps(visitor) if visitor.role >= Role.VETTER else Steps()
-        if step := steps.undo:
-            bar.button("Undo", partial(self.undo, step), about=step, shortcut="Z")
-        elif sheet and sheet.can_vote:
-            st.button("Undo", shortcut="Z", type="tertiary", disabled=True)
-        if step := steps.redo:
-            bar.button("Redo", partial(self.redo, step), about=step, shortcut="X")
+        for name, shortcut, step, take in (
+            ("Undo", "Z", steps.undo, self.undo),
+            ("Redo", "X", steps.redo, self.redo),
+        ):
+            if step:
+                bar.button(name, partial(take, step), about=step, shortcut=shortcut)
+            elif sheet and sheet.can_vote:  # or Redo would come up under the finger that undid
+                st.button(name, shortcut=shortcut, type="tertiary", disabled=True)
         if sheet or self.passed:
             bar.button("Back", self.back, shortcut="Left", disabled=not self.passed)
         if sheet:
