@@ -6,7 +6,8 @@ connection, and takes a double click for two. So each of these buttons has a tic
 which names the action, what it is about, and a serial number.
 
 - A ticket is taken once, and the button is then drawn with a new one.
-- If what the button is about has changed, no button has that action, and nothing is done.
+- If what the button is about has changed, no button has that action, and nothing is done. But
+  `on_click` runs before the page is drawn, so its workflow must check what the person saw.
 - The browser (`actions.js`) asks `server/receipts.py` what became of the ticket. It sends a lost
   press again if the same action is still on screen, and otherwise says that it was not done.
 """

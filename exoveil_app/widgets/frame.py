@@ -114,11 +114,12 @@ def progress_bar(text: str) -> Iterator[Callable[..., None]]:
         with actions.interruptible():
             bar.progress(min(float(fraction), 1.0), text)
 
-    try:
-        with actions.working():
+    with actions.working():
+        try:
             yield show
-    finally:
-        bar.empty()
+        finally:
+            with actions.interruptible():
+                bar.empty()
 
 
 def star_heading(name: str, *, simulated: bool) -> None:
