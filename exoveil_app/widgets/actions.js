@@ -32,6 +32,7 @@ let latest = null; // the last press, until its fate is known
 let ahead = null; // the keys that wait for the page which a shortcut has asked for
 let drawings = 0; // how often the page has been drawn to its end
 let typedAt = -1; // which drawing the last typed text was sent after
+let hasTyped = false; // since the last press
 let passing = false;
 
 // --- What the person is told
@@ -64,10 +65,10 @@ async function press(button, at) {
   if (!wanted || (ticket && isUnderWay(ticket))) return;
   const sent = { ticket, name, drawings, shortcut: ticket && shortcutOf(button) };
   if (sent.shortcut) ahead = { sent, keys: [] };
-  if (document.activeElement.matches(TEXT_FIELDS)) {
-    document.activeElement.blur(); // which hands Streamlit the text
-    await sleep(0);
-  }
+  if (document.activeElement.matches(TEXT_FIELDS)) document.activeElement.blur(); // which commits it
+  // Streamlit sends a field a frame later. After the press, that would cut its work short.
+  if (hasTyped) await new Promise(requestAnimationFrame).then(() => sleep(0));
+  hasTyped = false;
   if (button.closest(".stDownloadButton")) return download(name, button);
   if (!ticket) return click(button);
   const failure = refusal(button) ?? (await send(button, sent));
@@ -77,7 +78,7 @@ async function press(button, at) {
 
 function isUnderWay(ticket) {
   if (!latest || actionOf(latest.ticket) !== actionOf(ticket)) return false;
-  return latest.drawings === drawings || latest.fate === "working";
+  return (latest.drawings === drawings && !hasTyped) || latest.fate === "working";
 }
 
 // Of a field that is out of range or no number, Streamlit would send the last good value, or none.
@@ -259,7 +260,7 @@ export default function ({ data, setTriggerValue }) {
   window.exoveilActions = true;
   addEventListener("keydown", onKey, true);
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, onPointer, true);
-  addEventListener("input", () => (clicked = null), true);
+  addEventListener("input", () => ([clicked, hasTyped] = [null, true]), true);
   addEventListener("focusin", onFocus, true);
   addEventListener("focusout", onBlur, true);
   const element = document.querySelector("[data-testid=stApp]");

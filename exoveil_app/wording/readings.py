@@ -1,5 +1,6 @@
 """How a file was read, in words and as a row of a table."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -42,8 +43,14 @@ def reading_in_words(source: Source) -> str:
 
 
 def notes_in_words(sources: Sequence[Source]) -> list[str]:
-    """What the reader converted, assumed or left out, each said once."""
-    notes = Counter(note for source in sources for note in source.notes)
+    """What the reader converted, assumed or left out, each said once, with rows added up."""
+    files, rows = Counter[str](), Counter[str]()
+    for note in (note for source in sources for note in source.notes):
+        if left_out := re.fullmatch(r"(Rows left out .*): (\d+)\.", note):
+            note = left_out[1]
+            rows[note] += int(left_out[2])
+        files[note] += 1
     return [
-        f"{count(n, 'file')}: {note}" if len(sources) > 1 else note for note, n in notes.items()
+        f"{count(n, 'file')}: " * (len(sources) > 1) + note + f": {rows[note]:,}." * (note in rows)
+        for note, n in files.items()
     ]

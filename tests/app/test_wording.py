@@ -4,6 +4,8 @@ import pytest
 
 from exoveil_app.units import PPM
 from exoveil_app.wording import with_error
+from exoveil_app.wording.readings import notes_in_words
+from exoveil_core.curves.lightcurve import Source
 
 
 @pytest.mark.parametrize(
@@ -18,3 +20,15 @@ from exoveil_app.wording import with_error
 )
 def test_a_number_is_rounded_to_its_error(numbers, written):
     assert with_error(*numbers) == written
+
+
+def test_rows_that_many_files_leave_out_are_added_up():
+    notes = [
+        ("Rows left out for having no time: 1200.", "Converted."),
+        ("Rows left out for having no time: 34.",),
+    ]
+    sources = [Source("lc.fits", "TIME", "FLUX", notes=own) for own in notes]
+    assert notes_in_words(sources) == [
+        "2 files: Rows left out for having no time: 1,234.",
+        "1 file: Converted.",
+    ]

@@ -177,3 +177,12 @@ def test_a_round_starts_with_what_was_typed_or_says_why_not(page, address):
     expect(page.get_by_text("0 of 2 have their votes")).to_be_visible()
     expect(driving.notice(page)).to_have_count(0)
     assert organising.newest_first()[0].name == "Sector 14"
+
+
+def test_a_number_that_was_just_typed_cuts_no_press_short(page, address):
+    page.goto(f"{address}/survey")
+    for number in range(1, 13):
+        page.get_by_role("textbox", name="Folder or table").fill(f"/missing-{number}-folder")
+        page.get_by_role("spinbutton", name="Workers").fill(str(number))
+        driving.press(page, "Start the survey")
+        expect(driving.refusal(page)).to_contain_text(f"missing-{number}-folder")

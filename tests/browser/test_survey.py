@@ -24,7 +24,6 @@ def test_a_folder_is_surveyed_stopped_resumed_and_vetted(page, address, tmp_path
     path.fill(str(tmp_path / "missing"))
     driving.press(page, "Start the survey")
     expect(driving.refusal(page)).to_contain_text("no such file or folder")
-    driving.settle(page)
 
     path.fill(str(folder))
     page.get_by_role("spinbutton", name="Workers").fill("1")
