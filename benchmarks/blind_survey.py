@@ -1,4 +1,4 @@
-"""Survey the whole corpus blind, and write docs/blind-survey.md with its figure and its table.
+"""Survey the corpus blind, and write docs/blind-survey.md with its figure and its table.
 
 The catalogues only name what was found: the search never sees them.
 """
@@ -38,6 +38,9 @@ from exoveil_core.verdict.classifier import SHIPPED
 
 PLANETS = (Kind.PLANET, Kind.CANDIDATE)
 SINGLES = "kepler_singles.csv"
+KINDS = ("binaries", "hosts", "test", "train")
+TABLES = [f"{mission}_{kind}" for mission in ("kepler", "tess") for kind in KINDS]
+TABLES += ["tess_two_minute"]
 EXPECTED = {
     "Kepler planets and candidates": ("koi_cumulative.csv", PLANETS),
     "TESS planets and candidates": ("toi.csv", PLANETS),
@@ -179,13 +182,12 @@ def publish(survey_id: int, tables: list[Path], docs: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help="such as tess_hosts; by default all")
+    parser.add_argument("tables", nargs="*", default=TABLES, help="such as tess_hosts")
     parser.add_argument("--docs", type=Path, default=Path(__file__).parents[1] / "docs")
     parser.add_argument("--home", type=Path, help="keep the survey here, to resume or to vet it")
     parser.add_argument("--workers", type=int)
     asked = parser.parse_args()
-    tables = sorted((shared_data() / "corpus").glob("*.parquet"))
-    tables = [table for table in tables if table.stem in asked.tables or not asked.tables]
+    tables = [shared_data() / "corpus" / f"{name}.parquet" for name in sorted(asked.tables)]
     with TemporaryDirectory() as scratch:
         os.environ["EXOVEIL_HOME"] = str(asked.home or scratch)
         os.environ.pop("EXOVEIL_DATABASE_URL", None)
