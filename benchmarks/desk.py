@@ -35,11 +35,11 @@ STARS = [{"days": 1460, "gaps": 47}] * 4 + [TESS, KEPLER] * 8
 
 # From the key's own time stamp, until the frame with the plot, the checks and the keys is painted.
 TIME_THE_NEXT_PRESS = """before => {
-    window.drawn = new Promise(done => addEventListener("keydown", press => {
+    window.drawn = new Promise(done => addEventListener("press", press => {
         const look = () => {
             const id = document.querySelector(".st-key-desk-plot .desk-chart")?.dataset.drawn;
             if (id && id != before && document.querySelector(`[class*=PLANET-${id}--] button`))
-                setTimeout(() => done((performance.now() - press.timeStamp) / 1000));
+                setTimeout(() => done((performance.now() - press.detail) / 1000));
             else requestAnimationFrame(look);
         };
         look();
