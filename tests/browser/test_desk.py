@@ -1,3 +1,4 @@
+import re
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -126,7 +127,7 @@ def test_a_note_is_kept_however_its_candidate_is_left(page, address):
     expect(page.get_by_role("heading", name="Rounds")).to_be_visible()
     driving.go_to(page, "Vet")
     expect(page.get_by_label("Note")).to_have_value("half a thought")
-    driving.press(page, "Back")
+    driving.press(page, re.compile(r"^Back\b"))
     expect(page.get_by_label("History")).to_contain_text("“ask about the ramp”")
     expect(page.get_by_label("Note")).to_have_value("")
     assert ([act.note for act in labelling.history(second)], labels_given()) == (
