@@ -46,7 +46,7 @@ def export(
     _require_database()
     names = {"none": None} | LABEL_OF_WORD
     selection = replace(
-        browsing.of_star(star),
+        browsing.by_name(star),
         labels=_chosen("--label", label, names),
         known=_chosen("--known", known, {status.value: status for status in Status}),
         repeats=repeats,

@@ -50,7 +50,9 @@ def button(
     the same in any session. Leave out what is typed or chosen, which arrives with the press.
     `on_click` runs before the page is drawn again; without it, the press returns True, once.
     """
-    book = st.session_state.setdefault("tickets", _Book())
+    if "tickets" not in st.session_state:
+        st.session_state.tickets = _Book()
+    book: _Book = st.session_state.tickets
     subject = label, about, st.session_state.get("restores")  # a restore gives ids other meanings
     action = f"{key}--{tokens.hashed(repr(subject))[:10]}"
     ticket = f"{action}--{book.prefix}{book.taken[action]}"

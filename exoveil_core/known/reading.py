@@ -8,6 +8,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
+from exoveil_core.cells import decode
 from exoveil_core.curves.formats.unpacking import unpack
 from exoveil_core.curves.refusals import refusing_by_name
 from exoveil_core.curves.time_axis import JULIAN_DATES
@@ -48,7 +49,7 @@ def read_catalogue(path: Path) -> Catalogue:
 
 def _text(path: Path) -> str:
     try:
-        text = unpack(path).decode("utf-8-sig", errors="replace")
+        text = decode(unpack(path))
         table_lines(text)
     except Unavailable:
         raise

@@ -31,5 +31,5 @@ def test_a_star_is_found_by_any_name_and_no_other_with_it(tmp_path, mast):
     archive().listing("Kepler-9000")
     for star, spellings in FOUND.items():
         for typed in spellings:
-            found = [row.star.name for row in browsing.listed(browsing.of_star(typed))]
+            found = [row.star.name for row in browsing.listed(browsing.by_name(typed))]
             assert found == ([star] if star else []), typed

@@ -47,7 +47,7 @@ def show(counts: Mapping[Label | None, int], visitor: Actor) -> Selection:
             persist_state="session",
         )
     return replace(
-        browsing.of_star(star),
+        browsing.by_name(star),
         labels=[labels[name] for name in chosen],
         simulated=DATA[data],
         limits=limits,

@@ -14,7 +14,7 @@ EVERYTHING = Selection()
 WITHHELD = "Candidates that await your vote in an open round are left out."
 
 
-def of_star(typed: str) -> Selection:
+def by_name(typed: str) -> Selection:
     """By any name that the star is stored, catalogued or was fetched under. MAST is not asked."""
     from exoveil_app.workflows.search.inputs import archive
 

@@ -11,7 +11,7 @@ from exoveil_app.access import Actor
 from exoveil_app.storage import workspace
 from exoveil_app.storage.cases import as_observed_at
 from exoveil_app.storage.hosts import added_host
-from exoveil_app.workflows.candidates.browsing import of_star
+from exoveil_app.workflows.candidates.browsing import by_name
 from exoveil_app.workflows.search.detecting import Search
 from exoveil_app.workflows.vetting import labelling
 from exoveil_core import Event, InputError
@@ -25,7 +25,7 @@ def stored_stars(name: str = "", *, by: Actor) -> dict[int, str]:
     """The names of the newest stars that have a light curve, by id; or of those so called."""
     withheld = select(Candidate.star_id).where(blindness.withheld_from(by.name))
     query = select(Star.id, Star.name).join(Photometry).where(Star.id.not_in(withheld))
-    if (named := of_star(name)).star:
+    if (named := by_name(name)).star:
         query = query.where(is_called(named.star, named.star_numbers))
     with workspace.database().reading() as session:
         rows = session.execute(query.order_by(Star.id.desc()).limit(MOST_LISTED))

@@ -12,6 +12,7 @@ from typing import Any
 from exoveil_app.workflows.survey.name_lists import names_listed_in
 from exoveil_core import InputError
 from exoveil_core.archive import Selection
+from exoveil_core.archive.mast import Mast
 from exoveil_core.archive.names import tidy
 from exoveil_core.curves.choices import Choices
 
@@ -26,7 +27,7 @@ class Sources:
     names: Sequence[str] = ()
     choices: dict[str, Any] = field(default_factory=dict)  # the arguments of `Choices`
     selection: dict[str, Any] = field(default_factory=dict)  # and of `Selection.of`
-    timeout: float = 30  # seconds to wait for the archive
+    timeout: float = Mast.timeout
 
     @classmethod
     def of(cls, paths: Iterable[Path] = (), names: Iterable[str] = (), **options: Any) -> "Sources":
